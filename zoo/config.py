@@ -1,0 +1,104 @@
+"""What a model carries beside its weights."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+TASKS = ("segmentation",)
+LARGEST_TILE = 4096
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """A set whose training rows the weights have seen, with its credit and terms."""
+
+    name: str
+    authors: str
+    source: str
+    terms: str
+
+
+IMAGENET = TrainingData(
+    "imagenet-1k", "Russakovsky et al. 2015, through a pretrained backbone", "https://image-net.org", "non-commercial"
+)
+UNNAMED_DATA = TrainingData("unnamed", "whoever trained this model", "not recorded", "none stated")
+
+
+@dataclass(frozen=True)
+class Score:
+    """What `crackzoo evaluate` measured for these very weights on one split of a named set."""
+
+    data: str
+    split: str
+    images: int
+    metrics: dict[str, float]
+
+
+@dataclass(frozen=True)
+class ModelConfig:
+    """Everything but the weights that is needed to rebuild and use a model.
+
+    Attributes:
+        architecture: A registered name.
+        options: The architecture's keywords, with every default filled in.
+        classes: A name for each output channel. Those with "crack" in the name make up the mask.
+        input: The kind of image that the network takes.
+        threshold: The probability from which a pixel counts as crack.
+        tile: The longest side, in pixels, that goes through the network in one piece.
+        overlap: Pixels that neighbouring tiles share.
+        stride: Tiles are padded to a multiple of this.
+        training_data: The sets that it was trained on, earlier runs included.
+        training: The latest run: its recipe, steps, samples, seconds and hardware.
+        scores: Shown on the card. They are dropped when the weights or the settings above change.
+    """
+
+    architecture: str
+    task: str = "segmentation"
+    options: dict[str, Any] = field(default_factory=dict)
+    classes: tuple[str, ...] = ("crack",)
+    input: str = "rgb"
+    threshold: float = 0.5
+    tile: int = 1024
+    overlap: int = 128
+    stride: int = 32
+    training_data: tuple[TrainingData, ...] = ()
+    training: dict[str, Any] = field(default_factory=dict)
+    scores: tuple[Score, ...] = ()
+
+    def __post_init__(self) -> None:
+        sizes = (self.stride, self.overlap, self.tile)
+        if not (
+            isinstance(self.architecture, str) and isinstance(self.options, dict) and isinstance(self.training, dict)
+        ):
+            raise ValueError("architecture must be a name, and options and training must be mappings")
+        if self.task not in TASKS or self.input != "rgb":
+            raise ValueError(f"this release has no {self.task} models for {self.input} input")
+        if not all(isinstance(name, str) for name in self.classes) or not self.crack_channels:
+            raise ValueError(f'one of the class names must contain "crack", but they are {list(self.classes)}')
+        if not all(isinstance(text, str) for data in self.training_data for text in vars(data).values()):
+            raise ValueError("the entries of training_data must be text")
+        if not all(0 <= value <= 1 for score in self.scores for value in dict(score.metrics).values()):
+            raise ValueError("scores must be from 0 to 1")
+        if not 0 <= self.threshold <= 1:
+            raise ValueError(f"the threshold must be from 0 to 1, not {self.threshold}")
+        if not all(isinstance(size, int) and size > 0 and size % self.stride == 0 for size in sizes):
+            raise ValueError("tile and overlap must be positive multiples of the stride")
+        if not 4 * self.overlap <= self.tile <= LARGEST_TILE:
+            raise ValueError(f"the tile must be from four times the overlap to {LARGEST_TILE}")
+
+    @property
+    def crack_channels(self) -> list[int]:
+        """The output channels that are cracks, and not joints or spalling."""
+        return [channel for channel, name in enumerate(self.classes) if "crack" in name.lower()]
+
+    def to_dict(self) -> dict[str, Any]:
+        """JSON-safe values."""
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, values: dict[str, Any]) -> Self:
+        """The inverse of `to_dict`. Raises `KeyError`, `TypeError` or `ValueError` for anything else."""
+        if missing := cls.__dataclass_fields__.keys() - values.keys():
+            raise KeyError(", ".join(sorted(missing)))
+        sets = tuple(TrainingData(**each) for each in values["training_data"])
+        scores = tuple(Score(**each) for each in values["scores"])
+        return cls(**values | {"classes": tuple(values["classes"]), "training_data": sets, "scores": scores})

@@ -1,0 +1,176 @@
+"""The named public data sets: their layouts, splits, authors and terms."""
+
+import csv
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from zoo.data.samples import Sample
+from zoo.errors import DataError
+
+type Split = Literal["train", "val", "test", "all"]
+
+ROOT_VARIABLE = "CRACKZOO_DATA"
+_UNLABELLED = (
+    "20160307_164143_641_1",
+    "20160307_164143_641_1081",
+    "20160307_164143_641_361",
+    "20160307_164143_641_721",
+)  # in CRACK500
+SPLIT_LISTS = Path(__file__).parent / "splits"
+
+
+@dataclass(frozen=True)
+class NamedSet:
+    """A public set in its publisher's layout, in a folder called `name` under the data root.
+
+    `label` maps a photo's path to its label's; it is None for a set without cracks. `note` is shown beside
+    every score on the set.
+    """
+
+    name: str
+    title: str
+    authors: str
+    source: str
+    terms: str
+    label: Callable[[Path], Path] | None
+    note: str = ""
+
+    @property
+    def has_masks(self) -> bool:
+        """Whether a segmenter can be scored on it. Frames with boxes only teach what is not a crack."""
+        return self.label is not _rdd2022_label
+
+    def _listed(self, folder: Path, split: Split) -> list[Path]:
+        with (SPLIT_LISTS / f"{self.name}.csv").open(encoding="utf-8") as rows:
+            return [folder / row["image"] for row in csv.DictReader(rows) if split in (row["split"], "all")]
+
+    def samples(self, split: Split, root: str | os.PathLike[str] | None = None) -> list[Sample]:
+        """The rows of a split. `root` defaults to the environment's `CRACKZOO_DATA`."""
+        remedy = f"Get {self.title} from {self.source}"
+        if not (root := root or os.environ.get(ROOT_VARIABLE)):
+            raise DataError(
+                f"No data root to look for {self.name} in. {remedy}, put it in a folder ROOT/{self.name}, "
+                f"and pass --data-root ROOT or set {ROOT_VARIABLE}."
+            )
+        folder = Path(root).expanduser() / self.name
+        photos = self._listed(folder, split) if folder.is_dir() else []
+        samples = [Sample(photo, self.label(photo) if self.label else None) for photo in photos]
+        if not samples:
+            raise DataError(
+                f"{self.name} was not found in {folder}. {remedy} and put it there, "
+                f"or name another root with --data-root or {ROOT_VARIABLE}."
+            )
+        if missing := [path for s in samples for path in (s.photo, s.label) if path and not path.is_file()]:
+            raise DataError(
+                f"{self.name} in {folder} lacks {len(missing)} of its files, such as {missing[0]}. "
+                f"{remedy} and keep its layout."
+            )
+        return samples
+
+
+class _Crack500(NamedSet):
+    """Its three folders are the authors' split. Copies in circulation lack four test masks, so those photos never count."""
+
+    def _listed(self, folder: Path, split: Split) -> list[Path]:
+        parts = ("train", "val", "test") if split == "all" else (split,)
+        return [
+            photo
+            for part in parts
+            for photo in sorted(folder.glob(f"{part}crop/[!.]*.jpg"))
+            if photo.stem not in _UNLABELLED or part != "test"
+        ]
+
+
+def _beside(photo: Path) -> Path:
+    return photo.with_suffix(".png")
+
+
+def _deepcrack_label(photo: Path) -> Path:
+    return photo.parents[1] / photo.parent.name.replace("_img", "_lab") / f"{photo.stem}.png"
+
+
+def _cfd_label(photo: Path) -> Path:
+    return photo.parents[1] / "groundTruth" / f"{photo.stem}.mat"
+
+
+def _cracksc_label(photo: Path) -> Path:
+    return photo.parents[1] / "label" / f"{photo.stem}.png"
+
+
+def _rdd2022_label(photo: Path) -> Path:
+    return photo.parents[1] / "annotations" / "xmls" / f"{photo.stem}.xml"
+
+
+NAMED_SETS = {
+    named.name: named
+    for named in (
+        NamedSet(
+            name="deepcrack",
+            title="DeepCrack",
+            authors="Liu et al. 2019",
+            source="https://github.com/yhlleo/DeepCrack",
+            terms="non-commercial",
+            label=_deepcrack_label,
+        ),
+        _Crack500(
+            name="crack500",
+            title="CRACK500",
+            authors="Yang et al. 2019",
+            source="https://github.com/fyangneil/pavement-crack-detection",
+            terms="none stated",
+            label=_beside,
+            note="Four of the authors' 1,124 test photos are left out, as public copies lack their masks.",
+        ),
+        NamedSet(
+            name="cfd",
+            title="CFD",
+            authors="Shi et al. 2016",
+            source="https://github.com/cuilimeng/CrackForest-dataset",
+            terms="non-commercial",
+            label=_cfd_label,
+            note="The label of photo 042 does not match it. It is kept, as the papers keep it.",
+        ),
+        NamedSet(
+            name="shadow-crack",
+            title="Shadow-Crack",
+            authors="Fan et al.",
+            source="https://github.com/fanlili666/shadow-crack-dataset",
+            terms="none stated",
+            label=_beside,
+        ),
+        NamedSet(
+            name="cracksc",
+            title="CrackSC",
+            authors="Guo et al.",
+            source="https://github.com/jonguo111/Transformer-Crack",
+            terms="MIT",
+            label=_cracksc_label,
+        ),
+        NamedSet(
+            name="noncrack",
+            title="Crack-free walls",
+            authors="khanhha's merged set",
+            source="https://github.com/khanhha/crack_segmentation",
+            terms="none stated",
+            label=None,
+        ),
+        NamedSet(
+            name="rdd2022",
+            title="RDD2022",
+            authors="Arya et al. 2022",
+            source="https://github.com/sekilab/RoadDamageDetector",
+            terms="CC BY-SA 4.0",
+            label=_rdd2022_label,
+        ),
+    )
+}
+
+
+def named_set(name: str) -> NamedSet:
+    """Look a set up by name."""
+    if name not in NAMED_SETS:
+        raise DataError(f"There is no data set named {name!r}. Choose from {', '.join(NAMED_SETS)}.")
+    return NAMED_SETS[name]

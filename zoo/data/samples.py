@@ -1,0 +1,64 @@
+"""A photo with its label."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zoo.errors import DataError
+from zoo.imaging.masks import read_mask
+from zoo.imaging.photos import read_photo
+
+BOX_MARGIN = 12  # px; boxes are drawn loosely and cracks run on past them
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`label` is a mask image, a CFD `.mat` file, a Pascal VOC file of damage boxes, or None for no cracks."""
+
+    photo: Path
+    label: Path | None
+
+    @property
+    def has_mask(self) -> bool:
+        """Whether the label speaks for every pixel. Boxes only say that there is no crack outside them."""
+        return self.label is None or self.label.suffix != ".xml"
+
+    def read(self) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
+        """The upright H×W×3 photo and the H×W pixels that its label marks: cracks, or boxes if not `has_mask`."""
+        photo = read_photo(self.photo)
+        shape = photo.shape[:2]
+        if self.label is None:
+            return photo, np.zeros(shape, bool)
+        if not self.has_mask:
+            return photo, _read_boxes(self.label, shape)
+        mask = _read_cfd(self.label) if self.label.suffix == ".mat" else read_mask(self.label)
+        if mask.shape != shape:
+            raise DataError(
+                f"{self.label} is {mask.shape[1]}×{mask.shape[0]}, but its photo {self.photo} is "
+                f"{shape[1]}×{shape[0]} when upright. Save the mask at the photo's size."
+            )
+        return photo, mask
+
+
+def _read_cfd(path: Path) -> NDArray[np.bool_]:
+    from scipy.io import loadmat, matlab
+
+    try:
+        segments = loadmat(path, simplify_cells=True)["groundTruth"]["Segmentation"]
+    except (OSError, ValueError, LookupError, matlab.MatReadError) as error:
+        raise DataError(f"{path} is not a CFD label ({error}). Download it again.") from error
+    return np.asarray(segments == 2)  # 3 and up are pieces of road that a crack encloses
+
+
+def _read_boxes(path: Path, shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    boxed = np.zeros(shape, bool)
+    try:
+        for box in ElementTree.parse(path).iterfind("object/bndbox"):
+            left, top, right, bottom = (int(float(box.findtext(k, ""))) for k in ("xmin", "ymin", "xmax", "ymax"))
+            boxed[max(top - BOX_MARGIN, 0) : bottom + BOX_MARGIN, max(left - BOX_MARGIN, 0) : right + BOX_MARGIN] = True
+    except (OSError, ValueError, ElementTree.ParseError) as error:
+        raise DataError(f"{path} is not a Pascal VOC label ({error}). Download it again.") from error
+    return boxed

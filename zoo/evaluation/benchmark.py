@@ -1,0 +1,115 @@
+"""Scoring one source of predictions on one split of a named set."""
+
+import heapq
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zoo.data.catalog import Split, named_set
+from zoo.data.samples import Sample
+from zoo.errors import DataError
+from zoo.evaluation import scoring
+from zoo.imaging.photos import count_pixels
+from zoo.inspection.cracks import measure
+from zoo.parallel import map_photos
+
+type Predict = Callable[[Sample, NDArray[np.uint8]], tuple[NDArray[np.bool_], NDArray[np.float32]]]
+"""Gives the H×W mask and probabilities for a sample and its photo."""
+
+RESAMPLES = 1000
+WORST = 8
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How one photo went. `false_cracks` is what `measure` finds if the photo has no true crack, else None."""
+
+    sample: Sample
+    tally: scoring.Tally
+    false_cracks: int | None
+    digest: bytes
+    photo: NDArray[np.uint8]
+    mask: NDArray[np.bool_]
+    truth: NDArray[np.bool_]
+
+    @property
+    def wrong_pixels(self) -> int:
+        """Misses plus false alarms."""
+        return int(self.tally[1] + self.tally[2])
+
+
+class Benchmark:
+    """Accumulates counts, and the few worst photos; nothing grows with the pixels seen."""
+
+    def __init__(self, data: str, split: Split = "test", root: Path | None = None):
+        self.set, self.split = named_set(data), split
+        if not self.set.has_masks:
+            raise DataError(f"{data} is labelled with boxes, so a segmenter cannot be scored on it.")
+        self.samples = self.set.samples(split, root)
+        self.tally = np.zeros(scoring.TALLY_SIZE, np.int64)
+        self.worst: list[Outcome] = []
+        self._counts: list[NDArray[np.int64]] = []
+        self._false_cracks: list[int] = []
+        self._digests: list[bytes] = []
+
+    def run(self, predict: Predict, workers: int = 1) -> Iterator[Outcome]:
+        """Score each photo in turn."""
+
+        def score(sample: Sample) -> Outcome:
+            photo, truth = sample.read()
+            mask, probability = predict(sample, photo)
+            false_cracks = None if truth.any() else len(measure(mask))
+            # The photo's bytes and the label's pixels: the same whichever decoder or machine reads them.
+            digest = sha256(sample.photo.read_bytes() + np.packbits(truth).tobytes()).digest()
+            return Outcome(sample, scoring.count(mask, probability, truth), false_cracks, digest, photo, mask, truth)
+
+        for outcome in map_photos(score, self.samples, lambda sample: count_pixels(sample.photo), workers):
+            self.tally += outcome.tally
+            self._counts.append(scoring.counts(outcome.tally))
+            self._digests.append(outcome.digest)
+            if outcome.false_cracks is not None:
+                self._false_cracks.append(outcome.false_cracks)
+            self.worst = heapq.nlargest(WORST, [*self.worst, outcome], key=lambda each: each.wrong_pixels)
+            yield outcome
+
+    def _intervals(self) -> dict[str, list[float]]:
+        """95% percentile intervals from resampling whole photos, with a fixed seed."""
+        rng, counts, clean = np.random.default_rng(0), np.array(self._counts), np.array(self._false_cracks) == 0
+        draws: dict[str, list[float | None]] = {"f1": [], "f1_2px": [], "clean": []}
+        for _ in range(RESAMPLES):
+            values = scoring.mask_scores(counts[rng.integers(len(counts), size=len(counts))].sum(axis=0))
+            values["clean"] = float(rng.choice(clean, len(clean)).mean()) if len(clean) else None
+            for name, drawn in draws.items():
+                drawn.append(values[name])
+        defined = {name: [value for value in drawn if value is not None] for name, drawn in draws.items()}
+        return {name: np.percentile(values, [2.5, 97.5]).tolist() for name, values in defined.items() if values}
+
+    def summary(self, graded: bool = True) -> dict[str, Any]:
+        """The `data`, `metrics`, `intervals` and `false_cracks_per_image` of a results file.
+
+        Predictions that are not `graded` have no curve, so no ODS, OIS, AP or AUC.
+        """
+        scores = scoring.scores(self.tally) if graded else scoring.mask_scores(self.tally)
+        if scores["recall"] is None:  # with no true crack, the other scores say only whether any pixel was wrong
+            scores = {"accuracy": scores["accuracy"]}
+        if self._false_cracks:
+            scores["clean"] = self._false_cracks.count(0) / len(self._false_cracks)
+        metrics = {name: value for name, value in scores.items() if value is not None}
+        return {
+            "data": {
+                "name": self.set.name,
+                "split": self.split,
+                "images": len(self._counts),
+                "crack_free_images": len(self._false_cracks),
+                "fingerprint": sha256(b"".join(sorted(self._digests))).hexdigest(),
+                "note": self.set.note,
+            },
+            "metrics": metrics,
+            "intervals": {name: bounds for name, bounds in self._intervals().items() if name in metrics},
+            "false_cracks_per_image": float(np.mean(self._false_cracks)) if self._false_cracks else None,
+        }

@@ -1,0 +1,30 @@
+"""Reading and writing binary masks."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from zoo.imaging.photos import open_upright, to_rgb
+
+MOSTLY = 0.75  # a mask this bright is dark cracks on a light ground
+
+
+def read_mask(path: Path) -> NDArray[np.bool_]:
+    """The H×W cracks of a two-tone image: 0/1, 0/255, 1-bit, coloured, JPEG, dark on light, or on transparency."""
+    image = open_upright(path)
+    if image.has_transparency_data and not (opaque := np.asarray(image.convert("RGBA"))[..., 3] > 127).all():
+        return opaque
+    tones = np.asarray(image) if image.mode == "L" else to_rgb(image, str(path))
+    if tones.ndim == 3:
+        darkest = tones.min(axis=2)
+        # Red on white differs in its darkest channel, red on black in its brightest.
+        tones = darkest if (darkest > 127).mean() > MOSTLY else tones.max(axis=2)
+    bright = tones > tones.max() // 2
+    return np.asarray(~bright if bright.mean() > MOSTLY else bright)
+
+
+def encode_mask(mask: NDArray[np.bool_]) -> bytes:
+    """An H×W mask as an 8-bit PNG of 0 and 255."""
+    return cv2.imencode(".png", mask.view(np.uint8) * np.uint8(255))[1].tobytes()

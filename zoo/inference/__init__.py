@@ -1,0 +1,1 @@
+"""The one prediction path: tiles, runtimes and results."""

@@ -1,0 +1,57 @@
+"""The prediction path of segmentation, the same around every runtime."""
+
+from functools import reduce
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zoo.config import ModelConfig
+from zoo.errors import PredictionError, UsageError
+from zoo.imaging.photos import Photo, read_photo
+from zoo.inference.results import Segmentation
+from zoo.inference.tiling import Runner, predict_tiled
+
+
+def check_threshold(threshold: float) -> float:
+    """The threshold as a float, if it is a probability."""
+    if not 0 <= threshold <= 1:
+        raise UsageError(f"The threshold is a probability from 0 to 1, not {threshold}.")
+    return float(threshold)
+
+
+class Predictor:
+    """Finds cracks in photos. `predict` is safe to call from many threads."""
+
+    def __init__(self, config: ModelConfig, runner: Runner):
+        self.config = config
+        self._runner = runner
+
+    @overload
+    def predict(self, photo: Photo, threshold: float | None = None) -> Segmentation: ...
+    @overload
+    def predict(self, photo: list[Any] | tuple[Any, ...], threshold: float | None = None) -> list[Segmentation]: ...
+    def predict(
+        self, photo: Photo | list[Any] | tuple[Any, ...], threshold: float | None = None
+    ) -> Segmentation | list[Segmentation]:
+        """Segment a path, bytes, an open file, a PIL image or an H×W×3 RGB array. A list gives a list.
+
+        `threshold` defaults to the model's own, which was picked on validation data.
+        """
+        config = self.config
+        threshold = check_threshold(config.threshold if threshold is None else threshold)
+        if isinstance(photo, list | tuple):
+            return [self.predict(each, threshold) for each in photo]
+        image = read_photo(photo)
+        probabilities = predict_tiled(self._runner, image, config.tile, config.overlap, config.stride)
+        if len(probabilities) != len(config.classes):
+            raise PredictionError(
+                f"The network gave {len(probabilities)} channels for the classes {list(config.classes)}. "
+                "It needs one channel a class."
+            )
+        mask = self.crack_probability(probabilities) >= threshold
+        return Segmentation(image, probabilities, mask, config.classes, threshold)
+
+    def crack_probability(self, probabilities: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The H×W probability of the likeliest crack class, from C×H×W."""
+        return reduce(np.maximum, (probabilities[channel] for channel in self.config.crack_channels))

@@ -1,0 +1,86 @@
+"""Tracing the centre lines of a mask."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zoo.inspection.thinning import neighbour_offsets, thin
+
+SMOOTHING = 1.5  # px; enough to undo the pixel staircase, which adds up to 8% to a length
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A stretch of centre line between junctions or tips.
+
+    Attributes:
+        pixels: N×2 (row, column) of the skeleton, in order.
+        tips: Whether its first and its last point are free ends.
+    """
+
+    pixels: NDArray[np.intp]
+    tips: tuple[bool, bool]
+
+    def smoothed(self) -> NDArray[np.float64]:
+        """N×2 points without the pixel staircase. The two ends stay where they are."""
+        points, reach = self.pixels.astype(float), min(round(3 * SMOOTHING), len(self.pixels) - 1)
+        kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / SMOOTHING) ** 2)
+        padded = np.concatenate(
+            [2 * points[0] - points[reach:0:-1], points, 2 * points[-1] - points[::-1][1 : reach + 1]]
+        )
+        return np.stack([np.convolve(axis, kernel / kernel.sum(), "valid") for axis in padded.T], axis=1)
+
+
+def _links(skeleton: NDArray[np.bool_]) -> dict[int, list[int]]:
+    """Each skeleton pixel's neighbours, as flat indices, without diagonals that cut a corner of the line."""
+    flat = skeleton.ravel()
+    pixels = np.flatnonzero(flat)
+    around = pixels[:, None] + neighbour_offsets(skeleton.shape[1])
+    linked = flat[around]
+    linked[:, 1::2] &= ~(linked[:, ::2] | np.roll(linked[:, ::2], -1, axis=1))
+    targets, ends = around[linked].tolist(), np.cumsum(linked.sum(axis=1)).tolist()
+    return {p: targets[start:end] for p, start, end in zip(pixels.tolist(), [0, *ends], ends, strict=False)}
+
+
+def _paths(links: dict[int, list[int]]) -> list[list[int]]:
+    """Every run of pixels from one junction or tip to the next, and every closed ring, once."""
+    paths, seen = [], set()
+    for start in sorted(links, key=lambda pixel: len(links[pixel]) == 2):
+        for step in () if start in seen else links[start]:
+            if step in seen:
+                continue
+            path = [start, step]
+            while step != start and len(onward := links[step]) == 2:
+                seen.add(step)
+                step = onward[0] if onward[1] == path[-2] else onward[1]
+                path.append(step)
+            paths.append(path)
+        seen.add(start)
+    return paths
+
+
+def _prune(links: dict[int, list[int]], depth: NDArray[np.uint8]) -> None:
+    """Remove the spurs that bumps on a crack's edge throw out: free branches no longer than it is wide."""
+    spurs = defaultdict(list)
+    for path in _paths(links):
+        path = path if len(links[path[-1]]) == 1 else path[::-1]
+        if len(links[path[-1]]) == 1 and len(path) <= 2 * int(depth.flat[path[0]]) + 3:
+            spurs[path[0]].append(path)
+    for junction, paths in spurs.items():
+        # A piece that is all spurs keeps its longest two as its line.
+        for path in paths if len(paths) < len(links[junction]) else sorted(paths, key=len)[:-2]:
+            links[junction].remove(path[1])
+            for pixel in path[1:]:
+                del links[pixel]
+
+
+def trace(mask: NDArray[np.bool_], depth: NDArray[np.uint8]) -> list[Branch]:
+    """The branches of an H×W mask whose outermost pixels are false. `depth` is each pixel's distance from its edge."""
+    links = _links(thin(mask))
+    _prune(links, depth)
+    return [
+        Branch(np.stack(np.divmod(path, mask.shape[1]), axis=1), (len(links[path[0]]) == 1, len(links[path[-1]]) == 1))
+        for path in _paths(links)
+    ]

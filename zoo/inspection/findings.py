@@ -1,0 +1,62 @@
+"""What an inspection learns of one photo, and of all of them."""
+
+from dataclasses import dataclass, field
+
+from zoo.inspection.cracks import Crack
+from zoo.inspection.grading import SEVERITIES
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One photo's cracks, longest first, or the reason why it failed. `picture` is a JPEG of its overlay."""
+
+    name: str
+    error: str = ""
+    width: int = 0
+    height: int = 0
+    cracks: list[Crack] = field(default_factory=list)
+    picture: bytes = b""
+
+    @property
+    def length_px(self) -> float:
+        """The length of all its cracks."""
+        return sum(crack.length_px for crack in self.cracks)
+
+    @property
+    def max_width_px(self) -> float | None:
+        """The width of its widest crack."""
+        return max((crack.max_width_px for crack in self.cracks), default=None)
+
+    @property
+    def cracked_share(self) -> float:
+        """The cracks' length times mean width, as a share of the photo."""
+        return sum(crack.length_px * crack.mean_width_px for crack in self.cracks) / max(self.width * self.height, 1)
+
+    @property
+    def severity(self) -> str | None:
+        """That of its worst crack."""
+        return max((crack.severity for crack in self.cracks if crack.severity), key=SEVERITIES.index, default=None)
+
+    @property
+    def badness(self) -> tuple[int, float]:
+        """What the report sorts by: severity, then the cracked share."""
+        return (SEVERITIES.index(self.severity) if self.severity else -1, self.cracked_share)
+
+
+@dataclass
+class Totals:
+    """Running sums over findings."""
+
+    inspected: int = 0
+    failed: int = 0
+    cracked: int = 0
+    cracks: int = 0
+    length_px: float = 0.0
+
+    def add(self, finding: Finding) -> None:
+        """Count one more photo."""
+        self.inspected += not finding.error
+        self.failed += bool(finding.error)
+        self.cracked += bool(finding.cracks)
+        self.cracks += len(finding.cracks)
+        self.length_px += finding.length_px

@@ -1,0 +1,91 @@
+"""Finding the photos among the paths that the user gave, and naming each one distinctly."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+from zoo.errors import UsageError
+from zoo.imaging.photos import SUFFIXES
+from zoo.inspection.outputs import is_output, is_within_output
+
+CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin", "system volume information"}
+
+
+@dataclass
+class Inputs:
+    """`photos` maps each name used in the outputs to its file; `passed_over` counts other files by suffix."""
+
+    photos: dict[str, Path] = field(default_factory=dict)
+    passed_over: Counter[str] = field(default_factory=Counter)
+
+
+def _is_clutter(name: str) -> bool:
+    return name.startswith(".") or name.lower() in CLUTTER
+
+
+def _natural(path: Path) -> list[str]:
+    """Sorts IMG_9 before IMG_10."""
+    return [re.sub(r"\d+", lambda number: number[0].zfill(20), path.name.casefold()), path.name]
+
+
+def _walk(folder: Path, visited: set[str], passed_over: Counter[str]) -> Iterator[Path]:
+    """The photos under a folder. A folder that cannot be listed is yielded too, so that it fails by name."""
+    if (real := os.path.realpath(folder)) in visited:
+        return
+    visited.add(real)
+    try:
+        entries = sorted(folder.iterdir(), key=_natural)
+    except OSError:
+        yield folder
+        return
+    for path in entries:
+        if _is_clutter(path.name) or (is_within_output if path.is_symlink() else is_output)(path):
+            continue
+        if path.is_dir():
+            yield from _walk(path, visited, passed_over)
+        elif path.suffix.lower() in SUFFIXES and (path.is_file() or not path.exists()):  # a pipe would never end
+            yield path
+        else:
+            passed_over[path.suffix.lower() or "no suffix"] += 1
+
+
+def _prefixes(folders: list[Path]) -> dict[Path, str]:
+    """Nothing for one folder. For several, each one's name, numbered where names repeat."""
+    if len(folders) == 1:
+        return {folders[0]: ""}
+    prefixes: dict[Path, str] = {}
+    taken: set[str] = set()
+    for folder in folders:
+        names = (f"{folder.name or 'root'}{'' if n == 1 else f'-{n}'}/" for n in count(1))
+        prefixes[folder] = next(name for name in names if name.casefold() not in taken)
+        taken.add(prefixes[folder].casefold())
+    return prefixes
+
+
+def find_photos(paths: Sequence[Path]) -> Inputs:
+    """Every photo that `paths` name or hold, once each. Hidden files and inspections' own outputs are left out.
+
+    A file that is named outright is tried whatever its suffix, and fails later if it is missing or no photo.
+    """
+    inputs, visited = Inputs(), set[str]()
+    found: dict[Path, Path] = {}  # each photo, and the folder that its name is relative to
+    given = [Path(os.path.abspath(path.expanduser())) for path in paths]
+    if not any(map(os.path.lexists, given)):
+        raise UsageError(f"{paths[0]} does not exist. Name a photo or a folder of photos.")
+    for path in given:
+        if is_within_output(path) or (len(given) > 1 and not path.is_dir() and _is_clutter(path.name)):
+            continue  # a wildcard brings these along
+        for photo in _walk(path, visited, inputs.passed_over) if path.is_dir() else [path]:
+            found.setdefault(photo, path.parent if photo == path else path)
+    if not found:
+        raise UsageError(
+            f"There are no photos in {', '.join(map(str, paths))}. crackzoo looks for JPEG, PNG, TIFF, HEIC, WebP and "
+            "the like, and never reads its own masks back."
+        )
+    prefixes = _prefixes(list(dict.fromkeys(found.values())))
+    inputs.photos = {prefixes[root] + photo.relative_to(root).as_posix(): photo for photo, root in found.items()}
+    return inputs

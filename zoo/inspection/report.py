@@ -1,0 +1,69 @@
+"""`report.html`: one file, with no scripts and nothing to fetch."""
+
+import pickle
+from base64 import b64encode
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any
+
+import cv2
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from crackzoo_hub.staging import staged
+from zoo.imaging.overlay import overlay
+from zoo.inference.results import Segmentation
+from zoo.inspection import grading
+from zoo.inspection.cracks import Crack
+from zoo.inspection.findings import Finding, Totals
+
+PICTURE_SIDE = 900
+MOST_PICTURES = 1000  # further photos are listed without one, which keeps the file within a browser's reach
+MOST_CRACKS = 12  # listed and numbered for each photo
+
+
+def picture(result: Segmentation, cracks: list[Crack]) -> bytes:
+    """A JPEG of the overlay. Photos without cracks get a smaller one."""
+    drawn = overlay(result.image, result.mask, PICTURE_SIDE if cracks else PICTURE_SIDE // 3)
+    return cv2.imencode(".jpg", cv2.cvtColor(drawn, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 72])[1].tobytes()
+
+
+class Report:
+    """Collects findings in `spool`, a private temporary file, so that memory does not grow with the photos."""
+
+    def __init__(self, spool: IO[bytes]):
+        self._spool = spool
+        self._index: list[tuple[tuple[int, float], int]] = []
+        self._failures: list[Finding] = []
+
+    def add(self, finding: Finding) -> None:
+        """Keep one more photo."""
+        if finding.error:
+            self._failures.append(finding)
+        else:
+            self._index.append((finding.badness, self._spool.tell()))
+            pickle.dump(finding, self._spool)
+
+    def _worst_first(self) -> Iterator[Finding]:
+        for rank, (_, position) in enumerate(sorted(self._index, key=lambda entry: entry[0], reverse=True)):
+            self._spool.seek(position)
+            finding: Finding = pickle.load(self._spool)
+            yield finding if rank < MOST_PICTURES else replace(finding, picture=b"")
+
+    def write(self, path: Path, totals: Totals, settings: dict[str, Any]) -> None:
+        """Render the page."""
+        pages = Environment(
+            loader=PackageLoader("zoo.inspection"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+        )
+        pages.filters["base64"] = lambda content: b64encode(content).decode()
+        page = pages.get_template("report.html").generate(
+            findings=self._worst_first(),
+            failures=self._failures,
+            totals=totals,
+            grading=grading,
+            most_pictures=MOST_PICTURES,
+            most_cracks=MOST_CRACKS,
+            **settings,
+        )
+        with staged(path) as temporary, temporary.open("w", encoding="utf-8", errors="backslashreplace") as file:
+            file.writelines(page)

@@ -1,0 +1,221 @@
+"""The base of every task's LightningModule: a network with its config, optimiser, saving and loading."""
+
+import os
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from hashlib import sha256
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+import numpy as np
+import safetensors.torch
+import torch
+from lightning import LightningModule
+from lightning.pytorch.utilities.types import OptimizerLRScheduler
+from numpy.typing import NDArray
+from timm.optim import Muon
+from torch import Tensor, nn
+
+from crackzoo_hub import CONFIG, GRAPH, WEIGHTS, ModelFolder
+from zoo.config import IMAGENET, UNNAMED_DATA, ModelConfig
+from zoo.errors import ModelError
+from zoo.export import export_onnx
+from zoo.inference.predictor import Predictor
+from zoo.pretrained import StoredModel, open_model
+from zoo.publishing import card_of, push_model, save_model
+from zoo.registry import find_architecture
+
+WARM_UP, DECAY = 0.04, 0.7  # the first and the last share of a run's steps
+# Predicting puts a network into eval mode for a moment. One lock for all keeps modules copyable.
+_mode_lock = threading.RLock()
+
+
+class ZooModule(LightningModule):
+    """Wraps any registered network. `network` is the plain `nn.Module`; `config` is what is saved beside it.
+
+    Args:
+        architecture: A name from `zoo.list_models()`.
+        classes: A name for each output channel.
+        options: Keywords for the architecture.
+        pretrained_backbone: Download the backbone's ImageNet weights.
+        learning_rate: The peak rate of Muon, and of AdamW for the weights that are not matrices.
+        backbone_learning_rate: The same for `network.backbone`, if there is one.
+        weight_decay: Applied to matrices and kernels.
+    """
+
+    def __init__(
+        self,
+        architecture: str,
+        classes: Sequence[str] = ("crack",),
+        options: dict[str, Any] | None = None,
+        pretrained_backbone: bool = False,
+        learning_rate: float = 2e-3,
+        backbone_learning_rate: float = 7e-4,
+        weight_decay: float = 0.05,
+    ):
+        super().__init__()
+        entry = find_architecture(architecture)
+        self.network, resolved = entry.build(len(classes), options or {}, pretrained_backbone)
+        try:
+            self.config = ModelConfig(
+                architecture, entry.task, resolved, tuple(classes), training_data=(IMAGENET,) * pretrained_backbone
+            )
+        except ValueError as error:
+            raise ModelError(f"Cannot create {architecture}: {error}.") from error
+        self.learning_rate, self.backbone_learning_rate = learning_rate, backbone_learning_rate
+        self.weight_decay = weight_decay
+        self._loaded_as, self._loaded_card = "", b""
+        # With the resolved options and no backbone download, for `load_from_checkpoint`.
+        self._set_hparams({"architecture": architecture, "classes": list(classes), "options": resolved})
+
+    @classmethod
+    def from_stored(cls, stored: StoredModel) -> Self:
+        """Rebuild a saved model, strictly, in eval mode."""
+        config, path = stored.config, stored.folder.path
+        with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random sequence
+            module = cls(config.architecture, classes=config.classes, options=config.options)
+        try:
+            module.network.load_state_dict(safetensors.torch.load(stored.read(WEIGHTS)))
+        except (RuntimeError, safetensors.SafetensorError) as error:
+            raise ModelError(
+                f"{path / WEIGHTS} does not fit the network that {CONFIG} describes. Restore both from the same "
+                f"model. ({' '.join(str(error).split())[:300]})"
+            ) from error
+        module.config = config
+        module._loaded_as, module._loaded_card = module._fingerprint(), card_of(path)
+        return module.eval()
+
+    def _fingerprint(self) -> str:
+        """Changes with anything that changes a prediction, however the weights were trained or edited."""
+        digest = sha256(repr(replace(self.config, scores=())).encode())
+        for tensor in self.network.state_dict().values():
+            digest.update(tensor.to("cpu", torch.float).contiguous().numpy())
+        return digest.hexdigest()
+
+    def forward(self, images: Tensor) -> Any:
+        """The network's own output for N×3×H×W RGB in 0..1."""
+        return self.network(images)
+
+    def inference_network(self) -> nn.Module:
+        """The network with the task's last step, such as a sigmoid: what is exported and what `predict` runs."""
+        raise NotImplementedError
+
+    def _run(self, images: NDArray[np.float32]) -> NDArray[np.float32]:
+        weight = next(self.network.parameters())
+        with _mode_lock, torch.inference_mode(), torch.autocast(weight.device.type, enabled=False):
+            in_training = [layer for layer in self.network.modules() if layer.training]
+            try:
+                for layer in in_training:
+                    layer.training = False
+                batch = torch.from_numpy(images).to(weight.device, weight.dtype, memory_format=torch.channels_last)
+                output: Tensor = self.inference_network()(batch)
+            finally:
+                for layer in in_training:
+                    layer.training = True
+            return output.float().cpu().numpy()
+
+    @property
+    def predictor(self) -> Predictor:
+        """The shared prediction path around this network, on its current device."""
+        return Predictor(self.config, self._run)
+
+    def predict(self, photo: Any, threshold: float | None = None) -> Any:
+        """Predict for a path, bytes, an open file, a PIL image or an RGB array. A list gives a list."""
+        return self.predictor.predict(photo, threshold)
+
+    def export_graph(self) -> bytes:
+        """`inference_network` as an ONNX file, for any batch size and any sides that divide by the stride."""
+        with _mode_lock:
+            return export_onnx(self.inference_network(), self.config.stride)
+
+    def save_pretrained(self, folder: str | os.PathLike[str], *, half: bool = False, graph: bool = True) -> ModelFolder:
+        """Write a model folder: config, weights, ONNX graph and card.
+
+        Args:
+            folder: A new folder, or one that holds an earlier model.
+            half: Round the weights to float16, in this module too. It halves the files.
+            graph: Whether to include `model.onnx`. Without it, `load_predictor` exports one on first use.
+        """
+        path = Path(folder).expanduser()
+        weights = {
+            name: tensor.to("cpu", torch.half if half else torch.float) if tensor.is_floating_point() else tensor.cpu()
+            for name, tensor in self.network.state_dict().items()
+        }
+        if broken := [name for name, tensor in weights.items() if not tensor.isfinite().all()]:
+            raise ModelError(f"Cannot save to {path}: the weights {broken[0]} are not finite. Train again.")
+        if half:
+            self.network.load_state_dict(weights)
+        files = {WEIGHTS: safetensors.torch.save({name: t.contiguous().clone() for name, t in weights.items()})}
+        if graph:
+            files[GRAPH] = self.export_graph()
+        if self._fingerprint() != self._loaded_as:
+            self.config = replace(self.config, scores=())
+        return save_model(path, self.config, files, self._loaded_card)
+
+    def push_to_hub(self, repo_id: str, *, private: bool = True, token: str | None = None) -> str:
+        """Save the model to the Hub repo "owner/name" in one commit, and return the commit's URL.
+
+        A new repo is private unless `private` is false, and a private push to a public repo is refused.
+        """
+        with TemporaryDirectory() as folder:
+            self.save_pretrained(folder)
+            return push_model(open_model(Path(folder)), repo_id, private, token)
+
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        backbone = getattr(self.network, "backbone", None)
+        slow = {id(p) for p in backbone.parameters()} if isinstance(backbone, nn.Module) else set()
+        groups = [
+            {
+                "params": [p for p in self.network.parameters() if (id(p) in slow, p.ndim > 1) == (is_slow, is_matrix)],
+                "lr": self.backbone_learning_rate if is_slow else self.learning_rate,
+                "weight_decay": self.weight_decay * is_matrix,
+            }
+            for is_slow in (False, True)
+            for is_matrix in (False, True)
+        ]
+        optimizer = Muon([group for group in groups if group["params"]], nesterov=True)
+        steps = self.trainer.estimated_stepping_batches
+        steps = steps if 0 < steps < float("inf") else 0  # a run with no set end keeps the peak rate
+
+        def factor(step: int) -> float:
+            return min((step + 1) / (WARM_UP * steps), max(1 - step / steps, 0) / DECAY, 1) if steps else 1
+
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, factor)
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def setup(self, stage: str) -> None:
+        if stage == "fit":
+            self.train()  # Lightning would only warn, and train a loaded model with frozen batch norm
+            self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            datamodule = getattr(self.trainer, "datamodule", None)
+            seen = (*self.config.training_data, *getattr(datamodule, "training_data", [UNNAMED_DATA]))
+            self.config = replace(self.config, training_data=tuple(dict.fromkeys(seen)), training={}, scores=())
+
+    def on_train_start(self) -> None:
+        self._clock = time.monotonic()
+
+    def record_step(self, images: Tensor) -> None:
+        """Add a training batch to the account of compute that the card shows."""
+        now, account, processes = time.monotonic(), self.config.training, self.trainer.world_size
+        self.config = replace(
+            self.config,
+            training={
+                "steps": self.global_step + 1,
+                "samples": account.get("samples", 0) + len(images) * processes,
+                "batch": f"{len(images) * processes} × {images.shape[-1]}×{images.shape[-2]} px",
+                "learning_rate": self.learning_rate,
+                "seconds": round(account.get("seconds", 0) + now - self._clock, 3),
+                "hardware": f"{processes} × {self.device.type}"
+                + (f", {torch.get_num_threads()} thread(s) each" if self.device.type == "cpu" else ""),
+            },
+        )
+        self._clock = now
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["model_config"] = self.config.to_dict()
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.config = ModelConfig.from_dict(checkpoint["model_config"])

@@ -1,0 +1,28 @@
+"""Working on several photos at once, in bounded memory."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+
+PIXEL_BUDGET = 50_000_000  # in work at one time; a larger photo runs alone
+
+
+def available_cores() -> int:
+    """The cores that this process may use."""
+    return getattr(os, "process_cpu_count", os.cpu_count)() or 1
+
+
+def map_photos[T, R](
+    work: Callable[[T], R], items: Iterable[T], pixels: Callable[[T], int], workers: int
+) -> Iterator[R]:
+    """`work` on each item, on threads, with results in order. `pixels` gives an item's size before it starts."""
+    pending: deque[tuple[Future[R], int]] = deque()
+    with ThreadPoolExecutor(workers) as pool:
+        for item in items:
+            size = pixels(item)
+            while pending and (len(pending) >= 2 * workers or size + sum(s for _, s in pending) > PIXEL_BUDGET):
+                yield pending.popleft()[0].result()
+            pending.append((pool.submit(work, item), size))
+        for future, _ in pending:
+            yield future.result()

@@ -1,0 +1,112 @@
+"""Architectures by name. Built-in entries are import paths, so listing them loads nothing."""
+
+from __future__ import annotations
+
+import inspect
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from zoo.config import TASKS
+from zoo.errors import ModelError, UsageError
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from zoo.module import ZooModule
+
+_MODULES = {"segmentation": "zoo.segmentation.module:SegmentationModule"}
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """A named way to build a network. `factory` is a callable, or its `module:name`."""
+
+    name: str
+    task: str
+    factory: str | Callable[..., nn.Module]
+
+    def build(
+        self, num_classes: int, options: dict[str, Any], pretrained_backbone: bool
+    ) -> tuple[nn.Module, dict[str, Any]]:
+        """The network, and its options with the defaults filled in."""
+        factory = resolve_name(self.factory) if isinstance(self.factory, str) else self.factory
+        parameters = inspect.signature(factory).parameters
+        supplied: dict[str, Any] = {"num_classes": num_classes}
+        if "pretrained_backbone" in parameters:
+            supplied["pretrained_backbone"] = pretrained_backbone
+        elif pretrained_backbone:
+            raise ModelError(f"{self.name} has no pretrained backbone. Leave pretrained_backbone out.")
+        defaults = {n: p.default for n, p in parameters.items() if p.default is not p.empty and n not in supplied}
+        try:
+            # Through JSON, so that the network is built from what a later load will see.
+            resolved = json.loads(json.dumps(defaults | options))
+            return factory(**supplied, **resolved), resolved
+        except (TypeError, ValueError, LookupError, RuntimeError) as error:
+            raise ModelError(f"Cannot build {self.name} with the options {options}: {error}") from error
+        except OSError as error:
+            raise ModelError(
+                f"Cannot fetch the backbone of {self.name} ({error}). Check the network, or leave pretrained_backbone out."
+            ) from error
+
+    @property
+    def module_class(self) -> type[ZooModule]:
+        """The LightningModule of its task."""
+        module_class: type[ZooModule] = resolve_name(_MODULES[self.task])
+        return module_class
+
+
+_BUILT_IN = (
+    Architecture("cracknet-s", "segmentation", "zoo.segmentation.networks.cracknet:cracknet_s"),
+    Architecture("unet", "segmentation", "zoo.segmentation.networks.unet:unet"),
+)
+_ARCHITECTURES = {entry.name: entry for entry in _BUILT_IN}
+
+
+def check_task(task: str | None) -> None:
+    """Refuse a mistyped task, which would otherwise list nothing."""
+    if task is not None and task not in TASKS:
+        raise UsageError(f"There is no task {task!r}. Choose from {', '.join(TASKS)}.")
+
+
+def find_architecture(name: str) -> Architecture:
+    """Look an architecture up by name."""
+    if name not in _ARCHITECTURES:
+        raise ModelError(
+            f"There is no architecture named {name!r}. Choose from {', '.join(list_models())}, or import the file "
+            "that registers it. For trained weights use from_pretrained."
+        )
+    return _ARCHITECTURES[name]
+
+
+def register_model[F: Callable[..., nn.Module]](name: str, task: str = "segmentation") -> Callable[[F], F]:
+    """Register a function that takes `num_classes`, and any JSON-safe keywords, and returns an `nn.Module`.
+
+    A segmentation network maps N×3×H×W RGB in 0..1, with sides that divide by 32, to N×C×H×W logits.
+    """
+    check_task(task)
+    if any(entry.name == name for entry in _BUILT_IN):
+        raise UsageError(f"{name} is a built-in architecture. Register yours under another name.")
+
+    def register(factory: F) -> F:
+        _ARCHITECTURES[name] = Architecture(name, task, factory)
+        return factory
+
+    return register
+
+
+def list_models(task: str | None = None) -> list[str]:
+    """The names of the architectures, for one task or all."""
+    check_task(task)
+    return sorted(name for name, entry in _ARCHITECTURES.items() if task in (None, entry.task))
+
+
+def create_model(
+    name: str, *, classes: Sequence[str] = ("crack",), pretrained_backbone: bool = False, **options: Any
+) -> ZooModule:
+    """An untrained LightningModule. `pretrained_backbone` downloads ImageNet weights; `options` go to the network."""
+    return find_architecture(name).module_class(
+        name, classes=classes, pretrained_backbone=pretrained_backbone, options=options
+    )

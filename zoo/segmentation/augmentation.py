@@ -1,0 +1,94 @@
+"""What happens to a training crop after it is cut: cracks drawn or faded, look-alikes added, the camera varied."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import albumentations
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from zoo.data import distractors
+from zoo.data.synthetic import add_crack
+
+
+def fade_cracks(photo: NDArray[np.float32], target: NDArray[np.float32], amount: float) -> None:
+    """Move the cracks of an H×W×3 photo `amount` (0..1) of the way to the surface around them, in place."""
+    crack = cv2.GaussianBlur(cv2.dilate(target, np.ones((3, 3), np.uint8)), (0, 0), 0.8)
+    intact = 1.001 - np.minimum(crack, 1)
+    surface = cv2.blur(photo * intact[..., None], (31, 31)) / cv2.blur(intact, (31, 31))[..., None]
+    photo += (amount * crack)[..., None] * np.maximum(surface - photo, 0)
+
+
+@dataclass
+class Augmentation:
+    """The chance, 0..1, of each change to a crop.
+
+    Attributes:
+        drawn_cracks: A generated crack on a crop that has none, so that a kind of surface never implies "no crack".
+        fade: Real cracks faded toward the surface, which teaches faint ones.
+        joints: Straight seams, grids and brick bonds.
+        paint: Lane markings.
+        shadows: Shadows and stains.
+        captions: Time stamps, watermarks and borders.
+        colour: Exposure, contrast, gamma and colour cast.
+        degrade: Blur, sharpening, sensor noise or JPEG artefacts.
+    """
+
+    drawn_cracks: float = 0.0
+    fade: float = 0.0
+    joints: float = 0.0
+    paint: float = 0.0
+    shadows: float = 0.0
+    captions: float = 0.0
+    colour: float = 0.7
+    degrade: float = 0.2
+
+    @cached_property
+    def _camera(self) -> albumentations.Compose:
+        return albumentations.Compose(
+            [
+                albumentations.RandomBrightnessContrast(0.12, (-0.35, 0.25), p=self.colour),
+                albumentations.RandomGamma((70, 140), p=self.colour / 2),
+                albumentations.MultiplicativeNoise((0.9, 1.1), per_channel=True, p=self.colour / 2),
+                albumentations.ToGray(p=self.colour / 10),
+                albumentations.OneOf(
+                    [
+                        albumentations.GaussianBlur(sigma_limit=(0.4, 1.2), p=1),
+                        albumentations.Downscale(
+                            (0.5, 0.9), {"downscale": cv2.INTER_AREA, "upscale": cv2.INTER_CUBIC}, p=0.5
+                        ),
+                        albumentations.Sharpen((0.1, 0.4), (0.9, 1.1), p=0.3),
+                        albumentations.GaussNoise((0.008, 0.035), per_channel=False, p=0.7),
+                    ],
+                    p=self.degrade,
+                ),
+                albumentations.ImageCompression(quality_range=(35, 95), p=self.degrade / 2),
+            ]
+        )
+
+    def __call__(
+        self, rng: np.random.Generator, photo: NDArray[np.uint8], target: NDArray[np.float32]
+    ) -> tuple[NDArray[np.uint8], NDArray[np.float32]]:
+        """Change an H×W×3 crop and its H×W target in 0..1."""
+        cracked = target.max() > 0.5
+        if not cracked and rng.random() < self.drawn_cracks:
+            # A crack must stand out from the surface's own grain, or its label would be noise.
+            grey = photo[..., 1].astype(np.float32)
+            grain = float(np.abs(grey - cv2.blur(grey, (7, 7))).mean() / (grey.mean() + 1))
+            darkness = rng.uniform(min(0.15 + 3.5 * grain, 0.7), 0.85)
+            photo, target = add_crack(rng, photo, float(np.exp(rng.uniform(0, 1.7))), darkness)
+        scene = photo.astype(np.float32)
+        if cracked and rng.random() < self.fade:
+            fade_cracks(scene, target, rng.uniform(0.15, 0.6))
+        for chance, draw in (
+            (self.joints, distractors.joints),
+            (self.paint, distractors.paint),
+            (self.shadows, distractors.shadow),
+        ):
+            if rng.random() < chance:
+                draw(rng, scene)
+        if rng.random() < self.captions:
+            target = target * distractors.caption(rng, scene)
+        self._camera.set_random_seed(int(rng.integers(2**31)))  # or every worker and epoch repeats one sequence
+        return self._camera(image=np.clip(scene, 0, 255).astype(np.uint8))["image"], target

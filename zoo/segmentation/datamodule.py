@@ -1,0 +1,109 @@
+"""The datamodule for named sets and weighted mixtures of them."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from lightning import LightningDataModule
+from torch.utils.data import DataLoader, DistributedSampler
+
+from zoo.config import TrainingData
+from zoo.data.catalog import Split, named_set
+from zoo.errors import UsageError
+from zoo.segmentation.augmentation import Augmentation
+from zoo.segmentation.datasets import Crops, Photos, Source
+
+
+class _Share(DistributedSampler[int]):
+    """This process's share of `count` items, none repeated. If `endless`, each epoch goes on to new indices."""
+
+    def __init__(self, count: int, rank: int, processes: int, endless: bool = False):
+        super().__init__(range(count), processes, rank, shuffle=False)  # type: ignore[arg-type]
+        self._indices, self._advance = range(rank, count, processes), count * endless
+
+    def __iter__(self) -> Iterator[int]:
+        return (index + self.epoch * self._advance for index in self._indices)
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+
+def _unchanged(item: Any) -> Any:
+    return item
+
+
+class CrackDataModule(LightningDataModule):
+    """Augmented crops from the training rows, and whole photos from the validation and test rows, a loader a set.
+
+    Args:
+        sources: A set's name, or several as names or weighted `Source`s.
+        root: The folder that holds the sets. Defaults to the environment's `CRACKZOO_DATA`.
+        batch_size: Crops in a batch, for each process.
+        crop_size: Their side in pixels, a multiple of 32.
+        steps_per_epoch: Crops are drawn afresh without end, so this only sets how often validation runs.
+        augmentation: Defaults to `Augmentation()`.
+        workers: Loading processes. 0 loads in the training process.
+        seed: Fixes every crop. Defaults to the seed given to `lightning.seed_everything`, or 0.
+    """
+
+    def __init__(
+        self,
+        sources: str | Sequence[Source | str],
+        root: str | Path | None = None,
+        batch_size: int = 8,
+        crop_size: int = 192,
+        steps_per_epoch: int = 500,
+        augmentation: Augmentation | None = None,
+        workers: int = 0,
+        seed: int | None = None,
+    ):
+        super().__init__()
+        self.sources = [
+            Source(s) if isinstance(s, str) else s for s in ([sources] if isinstance(sources, str) else sources)
+        ]
+        if not self.sources or any(s.weight <= 0 or not 0 < s.scale[0] <= s.scale[1] for s in self.sources):
+            raise UsageError("Give at least one source, each with a positive weight and a positive, rising scale.")
+        if crop_size < 64 or crop_size % 32 or min(batch_size, steps_per_epoch) < 1:
+            raise UsageError("crop_size must be 64, 96, 128, ..., and batch_size and steps_per_epoch at least 1.")
+        self.root, self.batch_size, self.crop_size, self.steps_per_epoch = root, batch_size, crop_size, steps_per_epoch
+        self.augmentation, self.workers = augmentation or Augmentation(), workers
+        self.seed = int(os.environ.get("PL_GLOBAL_SEED", 0)) if seed is None else seed
+        self._sets = [named_set(source.name) for source in self.sources]
+
+    @property
+    def training_data(self) -> list[TrainingData]:
+        """Credit and terms, which a model records when it is fitted."""
+        return [TrainingData(s.name, s.authors, s.source, s.terms) for s in self._sets]
+
+    def setup(self, stage: str) -> None:
+        for named in self._sets:  # a missing set is reported before any work is done
+            for split in ("train", "val") if stage == "fit" else ():
+                named.samples(split, self.root)
+
+    def _place(self) -> tuple[int, int]:
+        return (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
+
+    def train_dataloader(self) -> DataLoader[Any]:
+        mixture = [(source, named_set(source.name).samples("train", self.root)) for source in self.sources]
+        rank, processes = self._place()
+        return DataLoader(
+            Crops(mixture, self.crop_size, self.augmentation, self.seed),
+            self.batch_size,
+            sampler=_Share(self.steps_per_epoch * self.batch_size * processes, rank, processes, endless=True),
+            num_workers=self.workers,
+            persistent_workers=self.workers > 0,
+        )
+
+    def _photo_loaders(self, split: Split) -> dict[str, DataLoader[Any]]:
+        rows = {named.name: named.samples(split, self.root) for named in self._sets if named.has_masks}
+        return {
+            name: DataLoader(Photos(samples), None, sampler=_Share(len(samples), *self._place()), collate_fn=_unchanged)
+            for name, samples in rows.items()
+        }
+
+    def val_dataloader(self) -> dict[str, DataLoader[Any]]:
+        return self._photo_loaders("val")
+
+    def test_dataloader(self) -> dict[str, DataLoader[Any]]:
+        return self._photo_loaders("test")

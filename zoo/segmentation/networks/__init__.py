@@ -1,0 +1,1 @@
+"""Segmentation networks, a file a family. Each is a plain `nn.Module`."""

@@ -1,0 +1,123 @@
+"""CrackNet: the early stages of a mobile backbone under a thin additive pyramid."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import timm
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from zoo.segmentation.networks.logits import Logits
+
+CELL_LEVEL = 3  # the pyramid level at stride 16
+DOUBT = 4.0  # pixel logits lost for each logit by which the best cell nearby falls short
+
+
+def _mixer(width: int) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(width, width, 3, padding=1, bias=False), nn.BatchNorm2d(width), nn.ReLU(inplace=True)
+    )
+
+
+class _Depthwise(nn.Conv2d):
+    """Stays in float32 under CPU autocast: oneDNN's bfloat16 gradients for it are up to 100 times slower."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not torch.is_autocast_enabled("cpu"):
+            return super().forward(input)
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(input.float()).to(input.dtype)
+
+
+class CrackNet(nn.Module):
+    """Maps N×3×H×W RGB in 0..1, with sides that divide by 32, to N×C×H×W logits.
+
+    A second head rates 16-px cells. In eval mode a pixel keeps its logit only if a cell nearby is sure of a crack:
+    faint stretches of a real crack survive, and lone look-alikes do not. In training both heads are returned.
+
+    Args:
+        num_classes: Output channels.
+        backbone: One of timm's convolutional MobileNetV4s.
+        widths: Pyramid channels at strides 2, 4, 8, 16 and 32. Multiples of 16 fill a CPU's vector units.
+        vouch_level: The probability from which a cell vouches for its surroundings. 0 turns vouching off.
+        vouch_reach: How many cells away it vouches.
+        pretrained_backbone: Download the backbone's ImageNet weights.
+    """
+
+    mean: Tensor
+    std: Tensor
+
+    def __init__(
+        self,
+        num_classes: int,
+        backbone: str,
+        widths: Sequence[int],
+        vouch_level: float,
+        vouch_reach: int,
+        pretrained_backbone: bool = False,
+    ):
+        super().__init__()
+        if not (backbone.startswith("mobilenetv4_conv") and timm.is_model(backbone)):  # timm also takes URLs
+            raise ValueError(f"the backbone must be one of timm's mobilenetv4_conv networks, not {backbone!r}")
+        if not (0 <= vouch_level < 1 and 0 <= vouch_reach <= 64 and all(0 < width <= 1024 for width in widths)):
+            raise ValueError("vouch_level must be from 0 to under 1, vouch_reach up to 64, and widths up to 1024")
+        self.vouch_level, self.vouch_reach = vouch_level, vouch_reach
+        body = timm.create_model(backbone, pretrained=pretrained_backbone)
+        assert isinstance(body, timm.models.MobileNetV3)
+        self.stages = nn.ModuleList([nn.Sequential(body.conv_stem, body.bn1), *body.blocks[:4]])
+        for layer in self.stages.modules():
+            if isinstance(layer, nn.Conv2d) and layer.groups > 1:
+                layer.__class__ = _Depthwise
+        self.register_buffer("mean", torch.tensor(body.pretrained_cfg["mean"]).view(1, 3, 1, 1))
+        self.register_buffer("std", torch.tensor(body.pretrained_cfg["std"]).view(1, 3, 1, 1))
+        channels = [[m for m in stage.modules() if isinstance(m, nn.Conv2d)][-1].out_channels for stage in self.stages]
+        self.laterals = nn.ModuleList(nn.Conv2d(c, w, 1, bias=False) for c, w in zip(channels, widths, strict=True))
+        self.reducers = nn.ModuleList(
+            nn.Identity() if coarse == fine else nn.Conv2d(coarse, fine, 1, bias=False)
+            for fine, coarse in pairwise(widths)
+        )
+        self.mixers = nn.ModuleList(_mixer(width) for width in widths[:-1])
+        self.pixel_head = nn.Conv2d(widths[0], 4 * num_classes, 1)
+        self.cell_head = nn.Conv2d(widths[CELL_LEVEL], num_classes, 1)
+        nn.init.constant_(self.pixel_head.get_parameter("bias"), -3.5)  # about 3% of pixels are crack
+        nn.init.constant_(self.cell_head.get_parameter("bias"), -2.0)
+
+    @property
+    def backbone(self) -> nn.Module:
+        """The pretrained part, which learns more slowly."""
+        return self.stages
+
+    def forward(self, images: Tensor) -> Tensor | Logits:
+        x = (images - self.mean) / self.std
+        skips = []
+        for stage, lateral in zip(self.stages, self.laterals, strict=True):
+            x = stage(x)
+            skips.append(lateral(x))
+        x = skips.pop()
+        for level in reversed(range(len(skips))):
+            x = self.mixers[level](skips[level] + functional.interpolate(self.reducers[level](x), scale_factor=2.0))
+            if level == CELL_LEVEL:
+                cells = self.cell_head(x)
+        pixels = self.pixel_head(x)
+        if self.training:
+            return Logits(functional.pixel_shuffle(pixels, 2), cells)
+        if self.vouch_level:
+            best = functional.max_pool2d(cells, 2 * self.vouch_reach + 1, 1, self.vouch_reach)
+            shortfall = functional.relu(math.log(self.vouch_level / (1 - self.vouch_level)) - best)
+            doubt = functional.interpolate(DOUBT * shortfall, scale_factor=2.0**CELL_LEVEL, mode="bilinear")
+            pixels = (pixels.unflatten(1, (-1, 4)) - doubt.unsqueeze(2)).flatten(1, 2)
+        return functional.pixel_shuffle(pixels, 2)
+
+
+def cracknet_s(
+    num_classes: int,
+    backbone: str = "mobilenetv4_conv_small.e2400_r224_in1k",
+    widths: Sequence[int] = (16, 32, 48, 64, 64),
+    vouch_level: float = 0.8,
+    vouch_reach: int = 6,
+    pretrained_backbone: bool = False,
+) -> CrackNet:
+    """The default size."""
+    return CrackNet(num_classes, backbone, widths, vouch_level, vouch_reach, pretrained_backbone)
