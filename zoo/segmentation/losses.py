@@ -28,7 +28,7 @@ class CrackLoss(nn.Module):
         batch_dice: float = 0.7,
         image_dice: float = 0.5,
         cells: float = 0.7,
-        strongest_cell: float = 0.0,
+        strongest_cell: float = 0.2,
         smooth: float = 32.0,
     ):
         super().__init__()

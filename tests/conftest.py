@@ -1,0 +1,126 @@
+"""Shared fixtures. Every picture here is generated, and no test reaches beyond the loopback address."""
+
+import csv
+import io
+import os
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
+
+os.environ["HF_HUB_OFFLINE"] = "1"  # the Hub tests lift it for their own server
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import settings
+from PIL import Image
+from scipy.io import savemat
+
+import zoo
+from zoo.cli import main
+from zoo.data.catalog import NAMED_SETS, SPLIT_LISTS
+from zoo.data.synthetic import concrete, cracked_concrete
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+REPOSITORY = Path(__file__).parents[1]
+DATA_ROOT = os.environ.pop("CRACKZOO_DATA", None)  # only the tests that ask for `real_data` see it
+
+
+@zoo.register_model("tiny")
+def tiny(num_classes, kernel=3):
+    return torch.nn.Sequential(
+        torch.nn.Conv2d(3, 8, kernel, padding=kernel // 2),
+        torch.nn.BatchNorm2d(8),
+        torch.nn.ReLU(),
+        torch.nn.Conv2d(8, num_classes, 1),
+    )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache(tmp_path_factory):
+    with mock.patch.dict(os.environ, XDG_CACHE_HOME=str(tmp_path_factory.mktemp("cache"))):
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _private_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with mock.patch.dict(os.environ):  # Lightning leaves its seed there
+        yield
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not DATA_ROOT:
+        pytest.skip("CRACKZOO_DATA is not set")
+    return Path(DATA_ROOT)
+
+
+@pytest.fixture(scope="session")
+def cracked():
+    """A photo and its mask."""
+    return cracked_concrete(3, 200, 280)
+
+
+@pytest.fixture(scope="session")
+def predictor():
+    return zoo.load_predictor()
+
+
+@pytest.fixture(scope="session")
+def tiny_folder(tmp_path_factory):
+    """A saved model that tests may copy but not change."""
+    torch.manual_seed(0)
+    return zoo.create_model("tiny").save_pretrained(tmp_path_factory.mktemp("models") / "tiny").path
+
+
+@pytest.fixture(scope="session")
+def crackzoo():
+    """Runs the command in this process."""
+
+    def run(*arguments):
+        out, err = io.StringIO(), io.StringIO()
+        with (
+            mock.patch.object(sys, "argv", ["crackzoo", *map(str, arguments)]),
+            redirect_stdout(out),
+            redirect_stderr(err),
+            pytest.raises(SystemExit) as ended,
+        ):
+            main()
+        return SimpleNamespace(status=ended.value.code, out=out.getvalue(), err=err.getvalue())
+
+    return run
+
+
+def _write_sample(name, photo_path, seed):
+    label = NAMED_SETS[name].label and NAMED_SETS[name].label(photo_path)
+    photo, mask = cracked_concrete(seed, 72, 100, 3) if label else (concrete(np.random.default_rng(seed), 72, 100), None)
+    for path in filter(None, (photo_path, label)):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(photo).save(photo_path, quality=95)
+    if name == "cfd":
+        segments = mask.astype(np.uint8) + 1
+        segments[:4, :4] = 3
+        savemat(label, {"groundTruth": {"Segmentation": segments}})
+    elif label:
+        Image.fromarray(mask).save(label)
+
+
+@pytest.fixture(scope="session")
+def data_root(tmp_path_factory):
+    """Small generated stand-ins for every set with masks, under the real file names."""
+    root = tmp_path_factory.mktemp("data")
+    for name, named in NAMED_SETS.items():
+        if name == "crack500":
+            listed = [f"{part}crop/{n}.jpg" for part in ("train", "val", "test") for n in range(5)]
+        elif named.has_masks:
+            listed = [row["image"] for row in csv.DictReader((SPLIT_LISTS / f"{name}.csv").read_text().splitlines())]
+        else:
+            continue
+        for seed, image in enumerate(listed):
+            _write_sample(name, root / name / image, seed)
+    return root

@@ -1,0 +1,149 @@
+import csv
+import shutil
+from collections import Counter, defaultdict
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+from skimage.measure import label
+
+import zoo
+from zoo.data.catalog import SPLIT_LISTS, named_set
+from zoo.data.crops import cut
+from zoo.data.samples import Sample
+from zoo.data.synthetic import cracked_concrete
+from zoo.segmentation import Augmentation, CrackDataModule, Source
+from zoo.segmentation.augmentation import fade_cracks
+from zoo.segmentation.datasets import Crops
+
+SIZES = {
+    "deepcrack": (270, 30, 237),
+    "crack500": (1896, 348, 1120),
+    "cfd": (62, 10, 46),
+    "shadow-crack": (112, 14, 84),
+    "cracksc": (138, 19, 40),
+    "noncrack": (119, 20, 73),
+    "rdd2022": (5925, 884, 1614),
+}
+PLAIN = Augmentation(colour=0, degrade=0)
+
+
+@pytest.mark.parametrize("name", SIZES)
+def test_real_sets_have_the_published_sizes_and_sane_labels(real_data, name):
+    if not (real_data / name).exists():
+        pytest.skip(f"{name} is not under CRACKZOO_DATA")
+    splits = [named_set(name).samples(split, real_data) for split in ("train", "val", "test")]
+    assert tuple(map(len, splits)) == SIZES[name]
+    share = np.mean([sample.read()[1].mean() for sample in splits[1][:30]])
+    assert share == 0 if name == "noncrack" else 0.005 < share < 0.3
+
+
+@pytest.mark.parametrize("name", ["cfd", "cracksc", "noncrack", "rdd2022", "shadow-crack", "deepcrack"])
+def test_no_group_is_in_both_training_and_validation(name):
+    splits = defaultdict(set)
+    for row in csv.DictReader((SPLIT_LISTS / f"{name}.csv").read_text().splitlines()):
+        splits[row["split"]].add(row["group"])
+    assert splits["val"]
+    assert not splits["train"] & splits["val"]
+
+
+@pytest.mark.parametrize("name", [name for name in SIZES if name != "rdd2022"])
+def test_a_datamodule_for_each_set(data_root, name):
+    data = CrackDataModule(name, data_root, batch_size=3, crop_size=96)
+    batch = next(iter(data.train_dataloader()))
+    assert {key: tuple(value.shape) for key, value in batch.items()} == {
+        "image": (3, 3, 96, 96),
+        "target": (3, 1, 96, 96),
+        "valid": (3, 1, 96, 96),
+    }
+    assert all(value.dtype == torch.float32 and 0 <= value.min() <= value.max() <= 1 for value in batch.values())
+    assert batch["target"].any() == (name != "noncrack")
+    photo, mask = next(iter(data.val_dataloader()[name]))
+    assert (photo.shape, mask.shape, mask.dtype) == ((72, 100, 3), (72, 100), bool)
+
+
+def test_cfd_counts_only_the_segment_that_is_crack(data_root):
+    expected = cracked_concrete(0, 72, 100, 3)[1]
+    expected[:4, :4] = False
+    np.testing.assert_array_equal(named_set("cfd").samples("all", data_root)[0].read()[1], expected)
+
+
+def test_a_missing_set_says_where_it_looked_and_where_to_get_it(tmp_path, data_root):
+    with pytest.raises(zoo.DataError, match=r"not found in .*deepcrack\. Get DeepCrack from https://github"):
+        CrackDataModule("deepcrack", tmp_path).setup("fit")
+    with pytest.raises(zoo.DataError, match=r"https://github.*--data-root ROOT or set CRACKZOO_DATA"):
+        named_set("crack500").samples("test")
+    shutil.copytree(data_root / "crack500", tmp_path / "crack500")
+    (tmp_path / "crack500/testcrop/2.png").unlink()
+    with pytest.raises(zoo.DataError, match=r"lacks 1 of its files, such as .*2\.png"):
+        named_set("crack500").samples("test", tmp_path)
+
+
+def test_a_mask_of_the_wrong_size_is_named(tmp_path):
+    Image.new("RGB", (8, 6)).save(tmp_path / "a.jpg")
+    Image.new("L", (6, 8)).save(tmp_path / "a.png")
+    with pytest.raises(zoo.DataError, match=r"a\.png is 6×8, but its photo .*a\.jpg is 8×6"):
+        Sample(tmp_path / "a.jpg", tmp_path / "a.png").read()
+
+
+def test_boxed_frames_teach_background_only_outside_their_boxes(tmp_path):
+    photo = np.full((64, 64, 3), 200, np.uint8)
+    photo[:20, :30] = 0
+    Image.fromarray(photo).save(tmp_path / "a.png")
+    corners = "<xmin>-3</xmin><ymin>0</ymin><xmax>30.0</xmax><ymax>20</ymax>"
+    (tmp_path / "a.xml").write_text(f"<annotation><object><bndbox>{corners}</bndbox></object></annotation>")
+    crops = Crops([(Source("rdd2022"), [Sample(tmp_path / "a.png", tmp_path / "a.xml")])], 64, PLAIN, 0)
+    for item in map(crops.__getitem__, range(20)):
+        assert not item["target"].any()
+        assert not item["valid"][0][item["image"][0] < 0.5].any()
+    assert crops[0]["valid"].any()
+
+
+def test_a_mixture_follows_its_weights(tmp_path):
+    mixture = []
+    for tone, weight in ((0, 3), (255, 1)):
+        Image.new("L", (64, 64), tone).save(tmp_path / f"{tone}.png")
+        mixture.append((Source("any", weight), [Sample(tmp_path / f"{tone}.png", None)]))
+    crops = Crops(mixture, 64, PLAIN, 0)
+    assert Counter(crops[i]["image"].mean().item() for i in range(600))[0] == pytest.approx(450, abs=35)
+
+
+def test_crops_are_new_each_epoch_and_the_same_in_any_worker(data_root):
+    def epochs(workers):
+        everything = Augmentation(*[0.5] * 8)
+        data = CrackDataModule(["cfd", "noncrack"], data_root, 4, 64, 2, everything, workers, seed=1)
+        loader, images = data.train_dataloader(), []
+        for epoch in range(2):
+            loader.sampler.set_epoch(epoch)
+            images += [batch["image"] for batch in loader]
+        return torch.cat(images)
+
+    alone = epochs(0)
+    assert len(alone.unique(dim=0)) == 16
+    assert torch.equal(alone, epochs(1))
+
+
+def test_targets_stay_on_their_cracks(data_root):
+    crops = Crops([(Source("cracksc"), named_set("cracksc").samples("train", data_root))], 64, PLAIN, 0)
+    for item in map(crops.__getitem__, range(40)):
+        if (crack := item["target"][0] > 0.5).sum() > 50:
+            assert item["image"][1][crack].mean() < 0.75 * item["image"][1][~crack].mean()
+
+
+@given(scale=st.floats(0.9, 2), angle=st.floats(-45, 45))
+def test_a_1_px_line_survives_any_warp(scale, angle):
+    layers = np.zeros((300, 300, 4), np.uint8)
+    layers[150] = 255
+    crop = cut(np.random.default_rng(0), layers, (150, 150), 64, scale, angle)
+    assert label(crop[..., 3] > 0.4 * 255, return_num=True)[1] == 1
+
+
+def test_fading_halves_a_cracks_contrast():
+    photo, target = np.full((64, 64, 3), 200, np.float32), np.zeros((64, 64), np.float32)
+    photo[30:34], target[30:34] = 40, 1
+    fade_cracks(photo, target, 0.5)
+    assert photo[31, 32] == pytest.approx(120, abs=2)
+    assert photo[:29] == pytest.approx(200, abs=0.01)

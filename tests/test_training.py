@@ -1,0 +1,142 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import lightning
+import pytest
+import torch
+from torch.nn import functional
+
+import zoo
+from zoo.segmentation import CrackDataModule, CrackLoss, SegmentationModule
+from zoo.segmentation.networks.logits import Logits
+from zoo.training import RECIPES
+
+QUIET = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False, "enable_model_summary": False}
+RECIPE = """
+seed_everything: 1
+model:
+  class_path: zoo.segmentation.SegmentationModule
+  init_args: {architecture: tiny, learning_rate: 0.03}
+data:
+  class_path: zoo.segmentation.CrackDataModule
+  init_args: {sources: cracksc, batch_size: 2, crop_size: 64, steps_per_epoch: 4}
+trainer: {max_steps: 8, accelerator: cpu}
+"""
+
+
+def test_the_loss_against_its_formula():
+    torch.manual_seed(0)
+    logits, target = torch.randn(2, 1, 32, 32), (torch.rand(2, 1, 32, 32) < 0.1).float()
+    p = logits.sigmoid()
+    dice = 1 - 2 * (p * target).sum() / (p.sum() + target.sum())
+    loss = CrackLoss(batch_dice=1, image_dice=0, smooth=0)(logits, target, torch.ones_like(target))
+    assert loss.item() == pytest.approx((functional.binary_cross_entropy(p, target) + dice).item())
+
+
+def test_unlabelled_pixels_teach_nothing_and_false_alarms_always_cost():
+    pixels, cells = torch.zeros(1, 1, 32, 32, requires_grad=True), torch.zeros(1, 1, 2, 2, requires_grad=True)
+    valid = torch.ones(1, 1, 32, 32)
+    valid[..., 16:] = 0
+    CrackLoss()(Logits(pixels, cells), torch.zeros(1, 1, 32, 32), valid).backward()
+    for gradient in (pixels.grad, cells.grad):
+        labelled, unlabelled = gradient.chunk(2, dim=3)
+        assert (labelled > 0).all()
+        assert not unlabelled.any()
+
+
+def test_a_plain_trainer_learns_and_its_logs_match_evaluate(data_root, crackzoo):
+    lightning.seed_everything(0)
+    model = SegmentationModule("tiny", learning_rate=0.05).eval()
+    data = CrackDataModule("cracksc", data_root, batch_size=4, crop_size=64, steps_per_epoch=100)
+    trainer = lightning.Trainer(accelerator="cpu", max_steps=200, **QUIET)
+    trainer.fit(model, data)
+    assert model.network[1].num_batches_tracked == 200
+    assert [each.name for each in model.config.training_data] == ["cracksc"]
+    assert (model.config.training["steps"], model.config.training["samples"]) == (200, 800)
+    (validated,) = trainer.validate(model, data, verbose=False)
+    assert validated["val/cracksc/f1"] == pytest.approx(validated["val/cracksc/ods"], abs=0.003)  # threshold was picked
+    (tested,) = trainer.test(model, data, verbose=False)
+    assert tested["test/f1"] > 0.6
+
+    model.save_pretrained("model")
+    done = crackzoo("evaluate", "model", "--data", "cracksc", "--data-root", data_root, "--json", "--no-plots")
+    scores = json.loads(done.out)["metrics"]
+    assert {name: tested[f"test/cracksc/{name}"] for name in scores} == pytest.approx(scores, abs=1e-4)
+    trainer.save_checkpoint("last.ckpt")
+    assert SegmentationModule.load_from_checkpoint("last.ckpt").config == model.config
+
+
+@pytest.mark.parametrize("recipe", sorted(path.stem for path in RECIPES.glob("*.yaml")))
+def test_every_shipped_recipe_runs(recipe, data_root, crackzoo, monkeypatch):
+    monkeypatch.setattr("zoo.module.export_onnx", lambda *_: b"")  # slow, and tested with each architecture
+    text = (RECIPES / f"{recipe}.yaml").read_text()
+    Path("recipe.yaml").write_text(text.replace("name: rdd2022", "name: noncrack"))
+    brief = ["--trainer.max_steps=2", "--data.steps_per_epoch=2", "--data.crop_size=64", "--trainer.precision=32"]
+    done = crackzoo("train", "recipe.yaml", "-o", "out", "--data-root", data_root, "--model.pretrained_backbone=false", *brief)
+    assert done.status == 0, done.err
+    config = zoo.from_pretrained("out").config
+    assert (config.architecture, config.training["steps"]) == (recipe.split(".")[0], 2)
+    assert "cfd" not in [each.name for each in config.training_data]
+
+
+def test_a_stopped_run_resumes_to_the_same_weights(data_root, crackzoo, monkeypatch):
+    monkeypatch.setattr("zoo.module.export_onnx", lambda *_: b"")
+    Path("recipe.yaml").write_text(RECIPE)
+    train = ("train", "recipe.yaml", "--data-root", data_root, "-o")
+    assert crackzoo(*train, "whole").status == 0
+    record = SegmentationModule.record_step
+
+    def stop_at_six(model, images):
+        if model.global_step == 6:
+            raise OSError("power cut")
+        record(model, images)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(SegmentationModule, "record_step", stop_at_six)
+        assert crackzoo(*train, "parts").status == 2
+    refused = crackzoo(*train, "parts")
+    assert (refused.status, "--resume" in refused.err) == (2, True)
+    assert crackzoo(*train, "parts", "--resume").status == 0
+    assert Path("parts/model.safetensors").read_bytes() == Path("whole/model.safetensors").read_bytes()
+    assert zoo.from_pretrained("parts").config.training["samples"] == 16
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("batch_size", "batchsize", "batchsize"),
+        ("max_steps: 8, ", "", "has no length"),
+        ("tiny", "huge", "no architecture named 'huge'"),
+        ("cracksc", "crackz", "no data set named 'crackz'"),
+        ("trainer: {", "trainer: {{", "not a valid recipe"),
+        ("0.03", "1.0e+30", "not finite"),
+    ],
+)
+def test_a_bad_recipe_is_explained(old, new, cause, data_root, crackzoo):
+    Path("recipe.yaml").write_text(RECIPE.replace(old, new))
+    done = crackzoo("train", "recipe.yaml", "-o", "out", "--data-root", data_root)
+    assert done.status == 2
+    assert cause in done.err
+    assert not Path("out/config.json").exists()
+
+
+def test_two_processes_score_each_photo_once(data_root):
+    Path("two.py").write_text(f"""
+import json, lightning, zoo
+from zoo.segmentation import CrackDataModule
+trainer = lightning.Trainer(accelerator="cpu", devices=2, max_steps=2, **{QUIET})
+model, data = zoo.from_pretrained("cracknet-s.general"), CrackDataModule("cracksc", {str(data_root)!r}, 2, 64, 2)
+(scores,) = trainer.validate(model, data, verbose=False)
+trainer.fit(model, data)
+if trainer.is_global_zero:
+    json.dump([scores, model.config.training], open("two.json", "w"))
+""")
+    subprocess.run([sys.executable, "two.py"], check=True, timeout=300)
+    scores, account = json.loads(Path("two.json").read_text())
+    alone = lightning.Trainer(accelerator="cpu", **QUIET).validate(
+        zoo.from_pretrained("cracknet-s.general"), CrackDataModule("cracksc", data_root), verbose=False
+    )
+    assert scores == pytest.approx(alone[0], abs=1e-6)  # 19 photos, which two processes cannot share evenly
+    assert account["samples"] == 8
