@@ -30,6 +30,14 @@ REPOSITORY = Path(__file__).parents[1]
 DATA_ROOT = os.environ.pop("CRACKZOO_DATA", None)  # only the tests that ask for `real_data` see it
 
 
+def _loopback_only(event, arguments):
+    if event == "socket.getaddrinfo" and arguments[0] not in ("127.0.0.1", "localhost", None):
+        pytest.fail(f"a test tried to reach {arguments[0]}")
+
+
+sys.addaudithook(_loopback_only)
+
+
 @zoo.register_model("tiny")
 def tiny(num_classes, kernel=3):
     return torch.nn.Sequential(
@@ -98,7 +106,9 @@ def crackzoo():
 
 def _write_sample(name, photo_path, seed):
     label = NAMED_SETS[name].label and NAMED_SETS[name].label(photo_path)
-    photo, mask = cracked_concrete(seed, 72, 100, 3) if label else (concrete(np.random.default_rng(seed), 72, 100), None)
+    photo, mask = (
+        cracked_concrete(seed, 72, 100, 3) if label else (concrete(np.random.default_rng(seed), 72, 100), None)
+    )
     for path in filter(None, (photo_path, label)):
         path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(photo).save(photo_path, quality=95)

@@ -211,4 +211,4 @@ def test_a_hairline_survives_in_a_small_overlay(shape):
 def test_huge_photos_are_worked_on_alone_and_results_keep_their_order():
     sizes, started = [1, 1, PIXEL_BUDGET, 1, PIXEL_BUDGET, 1], []
     for done in map_photos(lambda n: started.append(n) or n, range(6), sizes.__getitem__, workers=4):
-        assert max(started) == max(done, 1)
+        assert done <= max(started) <= max(done, 1)  # only the first two fit in the budget together

@@ -77,7 +77,9 @@ def test_specks_and_blobs_are_dropped_and_the_longest_comes_first():
     assert zoo.measure(mask * 0) == zoo.measure(np.ones((1, 1), bool)) == zoo.measure(np.ones((90, 90), bool)) == []
 
 
-@pytest.mark.parametrize(("angle", "kind"), [(90, "longitudinal"), (105, "longitudinal"), (45, "diagonal"), (170, "transverse")])
+@pytest.mark.parametrize(
+    ("angle", "kind"), [(90, "longitudinal"), (105, "longitudinal"), (45, "diagonal"), (170, "transverse")]
+)
 def test_types(angle, kind):
     assert zoo.measure(bar(200, 4, angle) > 0.5)[0].type == kind
 

@@ -42,7 +42,9 @@ def exif(orientation):
 @pytest.mark.parametrize("kind", ["PNG", "TIFF", "WEBP", "JPEG"])
 def test_exif_orientation_is_undone(cracked, orientation, kind):
     photo, _ = cracked
-    content = encoded(Image.fromarray(STORED[orientation](photo)), kind, exif=exif(orientation), lossless=True, quality=98)
+    content = encoded(
+        Image.fromarray(STORED[orientation](photo)), kind, exif=exif(orientation), lossless=True, quality=98
+    )
     for source in (content, Image.open(io.BytesIO(content))):
         assert np.abs(read_photo(source).astype(int) - photo).mean() <= (1.5 if kind == "JPEG" else 0)
 

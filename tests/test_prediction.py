@@ -43,7 +43,9 @@ def test_a_tiles_blind_edge_leaves_no_trace():
         return cv2.blur(batch[0, 0], (7, 7), borderType=cv2.BORDER_CONSTANT)[None, None]
 
     photo = np.random.default_rng(0).integers(256, size=(320, 480, 3), dtype=np.uint8)
-    np.testing.assert_allclose(predict_tiled(blur, photo, 128, 32, 16), predict_tiled(blur, photo, 512, 32, 16), atol=1e-6)
+    np.testing.assert_allclose(
+        predict_tiled(blur, photo, 128, 32, 16), predict_tiled(blur, photo, 512, 32, 16), atol=1e-6
+    )
 
 
 def test_the_default_model_has_no_seams():

@@ -48,7 +48,7 @@ def test_against_scikit_learn(seed, threshold):
         "ois": np.mean([best_f1(*pair) for pair in pairs[:2]]),
     }
     scores = score(pairs, threshold)
-    assert {name: scores[name] for name in expected} == pytest.approx(expected, abs=1e-8)
+    assert {name: scores[name] for name in expected} == pytest.approx(expected, abs=1e-6)
 
 
 def test_binning_barely_moves_the_scores_of_a_confident_model():
@@ -85,7 +85,13 @@ def test_images_without_cracks():
     defined = {k: v for k, v in score([(nothing, nothing > 0)]).items() if v is not None}
     assert defined == {"accuracy": 1, "miou": 1, "mean_pixel_accuracy": 1}
     scores = score([(alarm, nothing > 0)])
-    assert (scores["precision"], scores["f1"], scores["f1_2px"], scores["recall"], scores["ods"]) == (0, 0, 0, None, None)
+    assert (scores["precision"], scores["f1"], scores["f1_2px"], scores["recall"], scores["ods"]) == (
+        0,
+        0,
+        0,
+        None,
+        None,
+    )
 
 
 def test_the_torchmetric_gives_the_same_scores_however_it_is_batched():

@@ -74,7 +74,9 @@ def test_every_shipped_recipe_runs(recipe, data_root, crackzoo, monkeypatch):
     text = (RECIPES / f"{recipe}.yaml").read_text()
     Path("recipe.yaml").write_text(text.replace("name: rdd2022", "name: noncrack"))
     brief = ["--trainer.max_steps=2", "--data.steps_per_epoch=2", "--data.crop_size=64", "--trainer.precision=32"]
-    done = crackzoo("train", "recipe.yaml", "-o", "out", "--data-root", data_root, "--model.pretrained_backbone=false", *brief)
+    done = crackzoo(
+        "train", "recipe.yaml", "-o", "out", "--data-root", data_root, "--model.pretrained_backbone=false", *brief
+    )
     assert done.status == 0, done.err
     config = zoo.from_pretrained("out").config
     assert (config.architecture, config.training["steps"]) == (recipe.split(".")[0], 2)

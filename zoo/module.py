@@ -33,6 +33,14 @@ WARM_UP, DECAY = 0.04, 0.7  # the first and the last share of a run's steps
 _mode_lock = threading.RLock()
 
 
+def _for_storage(tensor: Tensor, half: bool) -> Tensor:
+    """A plain CPU copy. A tensor too large for float16, as a batch norm's variance can be, stays float32."""
+    dtype = tensor.dtype
+    if tensor.is_floating_point():
+        dtype = torch.half if half and tensor.half().isfinite().all() else torch.float
+    return tensor.to("cpu", dtype, copy=True).contiguous()
+
+
 class ZooModule(LightningModule):
     """Wraps any registered network. `network` is the plain `nn.Module`; `config` is what is saved beside it.
 
@@ -140,15 +148,12 @@ class ZooModule(LightningModule):
             graph: Whether to include `model.onnx`. Without it, `load_predictor` exports one on first use.
         """
         path = Path(folder).expanduser()
-        weights = {
-            name: tensor.to("cpu", torch.half if half else torch.float) if tensor.is_floating_point() else tensor.cpu()
-            for name, tensor in self.network.state_dict().items()
-        }
+        weights = {name: _for_storage(tensor, half) for name, tensor in self.network.state_dict().items()}
         if broken := [name for name, tensor in weights.items() if not tensor.isfinite().all()]:
             raise ModelError(f"Cannot save to {path}: the weights {broken[0]} are not finite. Train again.")
         if half:
             self.network.load_state_dict(weights)
-        files = {WEIGHTS: safetensors.torch.save({name: t.contiguous().clone() for name, t in weights.items()})}
+        files = {WEIGHTS: safetensors.torch.save(weights)}
         if graph:
             files[GRAPH] = self.export_graph()
         if self._fingerprint() != self._loaded_as:

@@ -18,7 +18,7 @@ def card_of(folder: Path) -> bytes:
         return read_card(folder)
 
 
-def _card(name: str, config: ModelConfig, *earlier: tuple[bytes, str]) -> str:
+def write_card(name: str, config: ModelConfig, *earlier: tuple[bytes, str]) -> str:
     """A fresh card, with the personal notes of the first earlier card (content, name) that has any."""
     return compose(*describe(name, config), next(filter(None, (Notes.parse(*card) for card in earlier)), Notes()))
 
@@ -27,7 +27,7 @@ def save_model(path: Path, config: ModelConfig, files: Mapping[str, bytes], inhe
     """Write a model folder. A person's text in its card, or else in `inherited_card`, is kept."""
     with as_model_error():
         earlier = (read_card(path), str(path / CARD)), (inherited_card, f"The loaded model's {CARD}")
-        return save_folder(path, config.to_dict(), files, _card(path.resolve().name, config, *earlier).encode())
+        return save_folder(path, config.to_dict(), files, write_card(path.resolve().name, config, *earlier).encode())
 
 
 def _files(stored: StoredModel) -> dict[str, bytes]:
@@ -58,7 +58,7 @@ def push_model(stored: StoredModel, repo_id: str, private: bool = True, token: s
     own = (card_of(stored.folder.path), str(stored.folder.path / CARD))
 
     def card(remote: bytes) -> str:
-        return _card(repo_id, stored.config, own, (remote, f"{CARD} in {repo_id}"))
+        return write_card(repo_id, stored.config, own, (remote, f"{CARD} in {repo_id}"))
 
     with as_model_error():
         return push(stored.folder, repo_id, card, private, token)

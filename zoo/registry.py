@@ -48,7 +48,7 @@ class Architecture:
             raise ModelError(f"Cannot build {self.name} with the options {options}: {error}") from error
         except OSError as error:
             raise ModelError(
-                f"Cannot fetch the backbone of {self.name} ({error}). Check the network, or leave pretrained_backbone out."
+                f"Cannot fetch the backbone of {self.name} ({error}). Go online, or leave pretrained_backbone out."
             ) from error
 
     @property

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import httpx2
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, constants, errors, get_token
-from huggingface_hub.utils.tqdm import tqdm
+from huggingface_hub.utils.tqdm import disable_progress_bars, tqdm
 
 from crackzoo_hub.errors import FolderError, TransportError
 from crackzoo_hub.folder import CARD, CONFIG, GRAPH, WEIGHTS, ModelFolder
 
 LOG_IN = "run `hf auth login` or set HF_TOKEN"
+NO_REPO = f"there is no such repo, or it is private. Check the name; for a private one, {LOG_IN}."
 
 
 class _NoBar(tqdm):
@@ -26,11 +27,12 @@ def _explain(error: BaseException) -> str:
         case errors.GatedRepoError():
             return f"it is gated. Accept its terms on its page, then {LOG_IN}."
         case errors.RepositoryNotFoundError():
-            return f"there is no such repo, or it is private. Check the name; for a private one, {LOG_IN}."
+            return NO_REPO
         case errors.RevisionNotFoundError():
             return "it has no such revision. Check the branch, tag or commit."
         case errors.HfHubHTTPError() if error.response.status_code == httpx2.codes.UNAUTHORIZED:
-            return f"the Hub did not accept the token. Make a new one, then {LOG_IN}."
+            had_token = "authorization" in error.response.request.headers
+            return f"the Hub did not accept the token. Make a new one, then {LOG_IN}." if had_token else NO_REPO
         case errors.HfHubHTTPError() if error.response.status_code == httpx2.codes.FORBIDDEN:
             return "the token does not allow it. Use a token with the right to do so for this owner."
         case ValueError(__cause__=errors.BadRequestError()):
@@ -39,9 +41,9 @@ def _explain(error: BaseException) -> str:
             return f"the Hub answered with HTTP {error.response.status_code}. Try again later."
         case errors.HFValidationError():
             return 'that is not a repo id. Write it as "owner/name".'
-        case errors.OfflineModeIsEnabled():
+        case errors.OfflineModeIsEnabled() | errors.RevisionResolutionError(__cause__=None):
             return "HF_HUB_OFFLINE is set, and the cache cannot serve this. Unset it."
-        case errors.LocalEntryNotFoundError() | ValueError() if error.__cause__:
+        case errors.LocalEntryNotFoundError() | errors.RevisionResolutionError() | ValueError() if error.__cause__:
             return _explain(error.__cause__)
         case httpx2.ConnectError() | httpx2.ConnectTimeout() | httpx2.ProxyError() | errors.FileMetadataError():
             return "the Hub cannot be reached. Check the network, the proxy and HF_ENDPOINT."
@@ -54,7 +56,14 @@ def _explain(error: BaseException) -> str:
 def _explained(action: str) -> Iterator[None]:
     try:
         yield
-    except (httpx2.HTTPError, errors.EntryNotFoundError, OSError, ValueError, RuntimeError) as error:
+    except (
+        httpx2.HTTPError,
+        errors.EntryNotFoundError,
+        errors.RevisionResolutionError,
+        OSError,
+        ValueError,
+        RuntimeError,
+    ) as error:
         raise TransportError(f"Cannot {action}: {_explain(error)}") from None
 
 
@@ -67,28 +76,29 @@ def _client(token: str | None) -> HfApi:
 
 def pull(repo_id: str, revision: str | None = None, token: str | None = None) -> ModelFolder:
     """A verified model folder in the standard cache, with every file from one commit."""
-    fetch = partial(_client(token).hf_hub_download, repo_id, tqdm_class=_NoBar)
+    api, offline = _client(token), constants.is_offline_mode()
     action = f"pull {repo_id}" + (f" at {revision}" if revision else "")
     with _explained(action):
+        commit = api.resolve_revision(repo_id, revision=revision, local_files_only=offline).resolved
+        fetch = partial(api.hf_hub_download, repo_id, revision=commit, tqdm_class=_NoBar)
         try:
-            snapshot = Path(str(fetch(CONFIG, revision=revision))).parent
+            folder = ModelFolder.open(Path(str(fetch(CONFIG))).parent)
         except errors.RemoteEntryNotFoundError:
             raise TransportError(f"Cannot {action}: it has no {CONFIG}, so it is not a crackzoo model.") from None
-        commit, folder = snapshot.name, ModelFolder.open(snapshot)
         for name in folder.checksums:
             try:
-                fetch(name, revision=commit)
+                fetch(name)
             except errors.RemoteEntryNotFoundError:
                 raise TransportError(f"Cannot {action}: it lacks {name}. Ask its owner to push it again.") from None
-            if not folder.is_intact(name) and not constants.is_offline_mode():
-                fetch(name, revision=commit, force_download=True)  # the cache may be at fault, and not the repo
+            if not folder.is_intact(name) and not offline:
+                fetch(name, force_download=True)  # the cache may be at fault, and not the repo
             if not folder.is_intact(name):
                 raise TransportError(
                     f"Cannot {action}: its {name} does not have the SHA-256 in its {CONFIG}. "
                     "Try again online; if it persists, ask its owner to push it again."
                 )
         with suppress(errors.EntryNotFoundError):  # a model works without its card
-            fetch(CARD, revision=commit)
+            fetch(CARD)
     return folder
 
 
@@ -107,7 +117,7 @@ def push(
     if not (api.token or get_token()):
         raise TransportError(f"Cannot {action}: there is no token. Make one that may write, then {LOG_IN}.")
     files = {name: folder.read(name) for name in folder.checksums} | {CONFIG: folder.config_bytes()}
-    with _explained(action):
+    with _explained(action), disable_progress_bars():  # uploads take no tqdm_class
         api.create_repo(repo_id, private=private, exist_ok=True)
         info = api.model_info(repo_id)
         if private and not info.private:
@@ -116,7 +126,7 @@ def push(
                 "or ask for a public push (--public, or private=False)."
             )
         held = {file.rfilename for file in info.siblings or ()}
-        fetch = partial(api.hf_hub_download, repo_id, revision=info.sha, tqdm_class=_NoBar)
+        fetch = partial(api.hf_hub_download, repo_id, revision=info.sha)
         if held & {CONFIG, WEIGHTS, GRAPH}:
             try:
                 ModelFolder.open(Path(str(fetch(CONFIG))).parent)

@@ -15,7 +15,7 @@ def push(
     ] = None,
     public: Annotated[bool, typer.Option("--public", help="Create a public repo, or push to one.")] = False,
 ) -> None:
-    """Upload a model to the Hugging Face Hub, privately unless asked. The token comes from `hf auth login` or HF_TOKEN."""
+    """Upload a model to the Hugging Face Hub, privately unless asked, with the token of `hf auth login`."""
     from zoo.pretrained import list_pretrained, open_model
     from zoo.publishing import push_model
 

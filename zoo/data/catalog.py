@@ -72,7 +72,7 @@ class NamedSet:
 
 
 class _Crack500(NamedSet):
-    """Its three folders are the authors' split. Copies in circulation lack four test masks, so those photos never count."""
+    """Its three folders are the authors' split. Public copies lack four test masks, so those photos never count."""
 
     def _listed(self, folder: Path, split: Split) -> list[Path]:
         parts = ("train", "val", "test") if split == "all" else (split,)

@@ -103,6 +103,7 @@ def rank(entries: Sequence[Results]) -> list[Ranking]:
         if any(other[:2] == key[:2] and other[2] != fingerprint for other in groups):
             conditions = (*conditions, f"data fingerprint {fingerprint[:8]}")
         rows = sorted(groups[key], key=lambda row: (-(row.score or 0), row.results.model.name))
-        title = f"{NAMED_SETS[name].title if name in NAMED_SETS else name}, {split} ({rows[0].results.data['images']:,} photos)"
+        images = rows[0].results.data["images"]
+        title = f"{NAMED_SETS[name].title if name in NAMED_SETS else name}, {split} ({images:,} photos)"
         rankings.append(Ranking("; ".join([title, *conditions]), ranking_metric(name, split), rows))
     return rankings

@@ -10,7 +10,7 @@ from typing import IO, Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from zoo.errors import ImageError
 
@@ -97,10 +97,21 @@ def count_pixels(source: Encoded) -> int:
         return image.width * image.height
 
 
+def _decode(image: Image.Image) -> Image.Image:
+    """Pillow keeps only the high byte of 16-bit colour, which is nearly black for a 10- or 12-bit camera."""
+    if not (isinstance(image, ImageFile.ImageFile) and image.fp and any("RGB;16" in str(t.args) for t in image.tile)):
+        return image
+    image.fp.seek(0)
+    content = np.frombuffer(image.fp.read(), np.uint8)
+    image.load()  # stricter than OpenCV about damage
+    deep = cv2.imdecode(content, cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)  # also turns it upright
+    return image if deep is None else Image.fromarray(_to_8_bits(deep, ""))
+
+
 def open_upright(source: Encoded | Image.Image) -> Image.Image:
     """The decoded image in its own mode, turned as its EXIF orientation says."""
     with _opened(source) as opened:
-        image = opened.copy() if opened is source else opened
+        image = opened.copy() if opened is source else _decode(opened)
         ImageOps.exif_transpose(image, in_place=True)
         return image
 

@@ -111,8 +111,10 @@ def _measure_one(
         return None
 
     every = max(STATION_PX, math.ceil(len(points) / MAX_STATIONS))
-    stations, normals = points[::every], tangents[::every, ::-1] * (1, -1)
-    one_side, other_side = (distance_to_edge(mask, stations, s * normals, reach[::every]) for s in (1, -1))
+    # Strides of uneven length, or a slanted crack's pixel staircase would be met at the same step each time.
+    chosen = np.arange(0, len(points), every * 2**0.25).astype(int)
+    stations, normals = points[chosen], tangents[chosen, ::-1] * (1, -1)
+    one_side, other_side = (distance_to_edge(mask, stations, s * normals, reach[chosen]) for s in (1, -1))
     widths, source = one_side + other_side, "mask"
     if length < MIN_ELONGATION * widths.mean():
         return None

@@ -20,9 +20,9 @@ data:
     augmentation: {drawn_cracks: 0.25, fade: 0.33, joints: 0.2, paint: 0.07, shadows: 0.15, captions: 0.06, degrade: 0.35}
     batch_size: 6
     crop_size: 224
-    steps_per_epoch: 4000
+    steps_per_epoch: 3000
 trainer:
-  max_steps: 24000
+  max_steps: 21000
   precision: bf16-mixed
   callbacks:
     - class_path: lightning.pytorch.callbacks.EMAWeightAveraging

@@ -73,7 +73,11 @@ class CrackNet(nn.Module):
         self.register_buffer("mean", torch.tensor(body.pretrained_cfg["mean"]).view(1, 3, 1, 1))
         self.register_buffer("std", torch.tensor(body.pretrained_cfg["std"]).view(1, 3, 1, 1))
         channels = [[m for m in stage.modules() if isinstance(m, nn.Conv2d)][-1].out_channels for stage in self.stages]
-        self.laterals = nn.ModuleList(nn.Conv2d(c, w, 1, bias=False) for c, w in zip(channels, widths, strict=True))
+        # The pretrained stages' outputs differ 200-fold in scale; without a norm the deepest would drown the rest.
+        self.laterals = nn.ModuleList(
+            nn.Sequential(nn.Conv2d(c, w, 1, bias=False), nn.BatchNorm2d(w))
+            for c, w in zip(channels, widths, strict=True)
+        )
         self.reducers = nn.ModuleList(
             nn.Identity() if coarse == fine else nn.Conv2d(coarse, fine, 1, bias=False)
             for fine, coarse in pairwise(widths)

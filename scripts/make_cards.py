@@ -1,0 +1,85 @@
+"""Regenerate cards/, the released models' own cards, and the README's scores: python scripts/make_cards.py
+
+Results that are missing for the shipped weights are computed first, which needs CRACKZOO_DATA and, for the
+timing, an idle machine. Delete cards/results to compute them all again.
+"""
+
+import re
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import zoo
+from crackzoo_hub import CARD, CONFIG
+from zoo.evaluation import leaderboard
+from zoo.evaluation.benchmark import Benchmark
+from zoo.evaluation.cost import measure_cost
+from zoo.evaluation.entrants import score_model
+from zoo.evaluation.ranking import METRIC_TITLES, rank, read_results
+from zoo.evaluation.results import Results
+from zoo.parallel import available_cores
+from zoo.pretrained import DEFAULT_MODEL, open_model
+from zoo.publishing import write_card
+
+ROOT = Path(__file__).parents[1]
+CARDS, README = ROOT / "cards", ROOT / "README.md"
+RESULTS = CARDS / "results"
+BENCHMARKS = [
+    ("deepcrack", "test"),
+    ("crack500", "test"),
+    ("cfd", "all"),
+    ("shadow-crack", "test"),
+    ("cracksc", "test"),
+    ("noncrack", "test"),
+]
+NAMES = sorted(zoo.list_pretrained(), key=lambda name: name != DEFAULT_MODEL)
+_SCORES = re.compile(r"(?<=<!-- scores -->\n).*?(?=<!-- end of scores -->)", re.DOTALL)
+
+
+def results_of(name: str) -> dict[tuple[str, str], Results]:
+    """The results on file for a released model's shipped weights and threshold."""
+    stored = open_model(name)
+    found = read_results([RESULTS]) if any(RESULTS.rglob("*.json")) else []
+    shipped = (stored.weights_sha256, stored.config.threshold)
+    return {(r.data["name"], r.data["split"]): r for r in found if (r.model.sha256, r.protocol["threshold"]) == shipped}
+
+
+def score_missing(name: str) -> None:
+    stored, on_file = open_model(name), results_of(name)
+    for folder in RESULTS.glob(f"{name}-{'?' * 8}"):
+        if not folder.name.endswith(stored.weights_sha256[:8]):
+            shutil.rmtree(folder)  # of weights that are no longer shipped
+    for rows in BENCHMARKS:
+        if rows not in on_file:
+            cost = measure_cost(stored, available_cores()) if rows == BENCHMARKS[0] else None
+            print(score_model(stored, Benchmark(*rows), cost=cost).write(RESULTS))
+
+
+def readme_scores(entries: list[Results]) -> str:
+    lines = [f"| Test set | Score | {' | '.join(f'`{name}`' for name in NAMES)} |", "|---|---|" + "--:|" * len(NAMES)]
+    for ranking in rank(entries):
+        rows = {row.results.model.name: row for row in ranking.rows}
+        cells = [f"{rows[name].score:.3f}{'' if rows[name].saw_set == 'yes' else ' †'}" for name in NAMES]
+        lines.append(f"| {ranking.title} | {METRIC_TITLES[ranking.metric]} | {' | '.join(cells)} |")
+    return "\n".join(lines) + "\n"
+
+
+def generated() -> dict[Path, bytes]:
+    """Every generated file as it should be, from the results files and the shipped configs alone."""
+    files, released = {}, []
+    for name in NAMES:
+        stored, on_file = open_model(name), results_of(name)
+        released += (entries := [on_file[rows] for rows in BENCHMARKS])
+        config = replace(stored.config, scores=tuple(results.score for results in entries))
+        files[stored.folder.path / CONFIG] = replace(stored.folder, model=config.to_dict()).config_bytes()
+        files[stored.folder.path / CARD] = files[CARDS / f"{name}.md"] = write_card(name, config).encode()
+    files |= {CARDS / name: content for name, content in leaderboard.build(rank(read_results([RESULTS]))).items()}
+    files[README] = _SCORES.sub(lambda _: readme_scores(released), README.read_text(encoding="utf-8")).encode()
+    return files
+
+
+if __name__ == "__main__":
+    for model in NAMES:
+        score_missing(model)
+    for path, content in generated().items():
+        path.write_bytes(content)

@@ -1,0 +1,24 @@
+# DeepCrack's training rows alone, to compare with the papers.
+seed_everything: 0
+model:
+  class_path: zoo.segmentation.SegmentationModule
+  init_args:
+    architecture: cracknet-s
+    pretrained_backbone: true
+    learning_rate: 2.5e-3
+    backbone_learning_rate: 4.0e-4
+data:
+  class_path: zoo.segmentation.CrackDataModule
+  init_args:
+    sources:
+      - {name: deepcrack, scale: [0.6, 2.5]}
+    augmentation: {fade: 0.2, joints: 0.05, shadows: 0.1, captions: 0.12, degrade: 0.3}
+    batch_size: 6
+    crop_size: 224
+    steps_per_epoch: 1000
+trainer:
+  max_steps: 7000
+  precision: bf16-mixed
+  callbacks:
+    - class_path: lightning.pytorch.callbacks.EMAWeightAveraging
+      init_args: {decay: 0.98, update_every_n_steps: 10}
