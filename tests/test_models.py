@@ -94,7 +94,7 @@ def test_a_damaged_file_is_refused_by_name(folder, load, name, damage):
         (lambda c: c.pop("format"), "not the config of a crackzoo model"),
         (lambda c: c["sha256"].update({"../secret": "0" * 64}), "and nothing else"),
         (lambda c: c["model"].pop("threshold"), "config.json.*threshold"),
-        (lambda c: c["model"].update(threshold=7), "config.json.*threshold"),
+        (lambda c: c["model"].update(threshold=7), "config.json.*from 0 to 1"),
         (lambda c: c["model"].update(tile=0), "config.json.*tile"),
         (lambda c: c["model"].update(architecture="os:system"), "config.json.*no architecture named 'os:system'"),
         (lambda c: c["model"].update(options={"kernel": 5}), "model.safetensors does not fit"),

@@ -101,4 +101,5 @@ class ModelConfig:
             raise KeyError(", ".join(sorted(missing)))
         sets = tuple(TrainingData(**each) for each in values["training_data"])
         scores = tuple(Score(**each) for each in values["scores"])
-        return cls(**values | {"classes": tuple(values["classes"]), "training_data": sets, "scores": scores})
+        parsed: dict[str, Any] = {"classes": tuple(values["classes"]), "training_data": sets, "scores": scores}
+        return cls(**values | parsed)

@@ -194,7 +194,7 @@ class ZooModule(LightningModule):
     def setup(self, stage: str) -> None:
         if stage == "fit":
             self.train()  # Lightning would only warn, and train a loaded model with frozen batch norm
-            self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            self.network.to(memory_format=torch.channels_last)
             datamodule = getattr(self.trainer, "datamodule", None)
             seen = (*self.config.training_data, *getattr(datamodule, "training_data", [UNNAMED_DATA]))
             self.config = replace(self.config, training_data=tuple(dict.fromkeys(seen)), training={}, scores=())

@@ -18,7 +18,7 @@ NO_REPO = f"there is no such repo, or it is private. Check the name; for a priva
 
 class _NoBar(tqdm):
     def __init__(self, *args: object, **options: object):
-        super().__init__(*args, **options | {"disable": True})
+        super().__init__(*args, **options | {"disable": True})  # type: ignore[no-untyped-call]
 
 
 def _explain(error: BaseException) -> str:

@@ -39,7 +39,7 @@ def curves(tally: Tally) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
 def f1_curve(tally: Tally) -> NDArray[np.float64]:
     """Pooled F1 at each of `THRESHOLDS`. All 0 if there are no true cracks."""
     false, true = curves(tally)
-    return 2 * true / np.maximum(true + false + true[0], 1)
+    return np.asarray(2 * true / np.maximum(true + false + true[0], 1))
 
 
 def count(mask: NDArray[np.bool_], probability: NDArray[np.float32], truth: NDArray[np.bool_]) -> Tally:

@@ -21,7 +21,7 @@ def overlay(
         step = max(min(int(1 / factor), height, width), 1)
         # Whole-number steps take OpenCV's fast path; the small remainder needs no averaging.
         blocks = cv2.resize(photo, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
-        picture = np.asarray(cv2.resize(blocks, size, interpolation=cv2.INTER_LINEAR))
+        picture = np.asarray(cv2.resize(blocks, size, interpolation=cv2.INTER_LINEAR), np.uint8)
         rows, columns = np.divmod(np.flatnonzero(mask), width)
         marked = np.zeros(picture.shape[:2], bool)
         marked[rows * size[1] // height, columns * size[0] // width] = True

@@ -50,7 +50,8 @@ def _read_header(file: IO[bytes]) -> Image.Image:
     if is_heif:
         from pi_heif import HeifImageFile
 
-        return HeifImageFile(file)
+        heif: Image.Image = HeifImageFile(file)
+        return heif
     # Pillow's own limit is below what phones shoot and has no per-call setting. It is lifted only while the header
     # is parsed; MAX_PIXELS is checked before any pixel is decoded.
     with _pillow_limit:
@@ -141,11 +142,11 @@ def _array_to_rgb(pixels: NDArray[Any], name: str) -> NDArray[np.uint8]:
             f"Cannot read {name}: its shape is {pixels.shape}, not height × width × RGB. "
             "Put the channels last, and pass several photos as a list."
         )
-    _check_size(*pixels.shape[:2], name)
+    _check_size(pixels.shape[0], pixels.shape[1], name)
     levels = np.ascontiguousarray(_to_8_bits(pixels, name))
     if levels.shape[2] == 3:
         return levels
-    rgb = np.asarray(cv2.cvtColor(levels, cv2.COLOR_GRAY2RGB if levels.shape[2] == 1 else cv2.COLOR_RGBA2RGB))
+    rgb = np.asarray(cv2.cvtColor(levels, cv2.COLOR_GRAY2RGB if levels.shape[2] == 1 else cv2.COLOR_RGBA2RGB), np.uint8)
     if levels.shape[2] == 4 and (hidden := levels[..., 3] == 0).any():
         # What lies under transparency is not part of the photo, and black there would look like a crack.
         rgb[hidden] = cv2.mean(rgb, (~hidden).view(np.uint8))[:3]

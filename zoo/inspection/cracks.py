@@ -164,9 +164,9 @@ def measure(mask: NDArray[Any], image: Photo | None = None, mm_per_pixel: float 
         )
     if not mask.any():
         return []
-    grey = None if photo is None else np.asarray(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY))
+    grey = None if photo is None else np.asarray(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), np.uint8)
     solid = _solid_pieces(mask)
-    depth = np.asarray(cv2.distanceTransform(solid, cv2.DIST_L1, 3, dstType=cv2.CV_8U))
+    depth = np.asarray(cv2.distanceTransform(solid, cv2.DIST_L1, 3, dstType=cv2.CV_8U), np.uint8)
     _, labels = cv2.connectedComponents(solid)
     pieces = defaultdict(list)
     for branch in trace(solid.view(bool), depth):

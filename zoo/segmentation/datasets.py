@@ -54,7 +54,7 @@ class Crops(Dataset[dict[str, Tensor]]):
         if sample in self._cache:
             return self._cache[sample]
         photo, marked = sample.read()
-        layers = np.asarray(cv2.cvtColor(photo, cv2.COLOR_RGB2RGBA))
+        layers = np.asarray(cv2.cvtColor(photo, cv2.COLOR_RGB2RGBA), np.uint8)
         layers[..., 3] = marked.view(np.uint8) * np.uint8(255)
         focus = darkest_lines(photo) if sample.label is None else marked & sample.has_mask
         spots = np.argwhere(focus[::3, ::3]) * 3

@@ -70,8 +70,9 @@ class CrackNet(nn.Module):
         for layer in self.stages.modules():
             if isinstance(layer, nn.Conv2d) and layer.groups > 1:
                 layer.__class__ = _Depthwise
-        self.register_buffer("mean", torch.tensor(body.pretrained_cfg["mean"]).view(1, 3, 1, 1))
-        self.register_buffer("std", torch.tensor(body.pretrained_cfg["std"]).view(1, 3, 1, 1))
+        statistics = timm.data.resolve_model_data_config(body)
+        self.register_buffer("mean", torch.tensor(statistics["mean"]).view(1, 3, 1, 1))
+        self.register_buffer("std", torch.tensor(statistics["std"]).view(1, 3, 1, 1))
         channels = [[m for m in stage.modules() if isinstance(m, nn.Conv2d)][-1].out_channels for stage in self.stages]
         # The pretrained stages' outputs differ 200-fold in scale; without a norm the deepest would drown the rest.
         self.laterals = nn.ModuleList(
