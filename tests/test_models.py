@@ -35,6 +35,11 @@ def test_every_architecture_trains_saves_and_exports(name, cracked, capfd):
     torch.manual_seed(0)
     model = zoo.create_model(name, classes=("crack", "joint"))
     assert isinstance(model, LightningModule)
+    for layer in model.modules():  # so that the untrained network's output varies, well away from 0
+        if isinstance(layer, torch.nn.BatchNorm2d):
+            layer.momentum = None
+        elif isinstance(layer, torch.nn.Conv2d) and layer.bias is not None:
+            layer.bias.data.fill_(0.5)
     target = (torch.rand(2, 2, 64, 96) < 0.1).float()
     CrackLoss()(model.network(torch.rand(2, 3, 64, 96)), target, torch.ones(2, 1, 64, 96)).backward()
     assert all(weights.grad.abs().sum() > 0 for weights in model.parameters())
@@ -43,8 +48,9 @@ def test_every_architecture_trains_saves_and_exports(name, cracked, capfd):
     expected = model.predict(cracked[0]).probabilities
     assert model.network.training
     assert expected.shape == (2, 200, 280)
+    assert expected.std() > 0.01
     np.testing.assert_array_equal(zoo.from_pretrained("saved").predict(cracked[0]).probabilities, expected)
-    np.testing.assert_allclose(zoo.load_predictor("saved").predict(cracked[0]).probabilities, expected, 1e-3, 1e-7)
+    np.testing.assert_allclose(zoo.load_predictor("saved").predict(cracked[0]).probabilities, expected, atol=1e-4)
     assert capfd.readouterr() == ("", "")
 
 

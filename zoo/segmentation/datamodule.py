@@ -1,7 +1,7 @@
 """The datamodule for named sets and weighted mixtures of them."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +16,15 @@ from zoo.segmentation.datasets import Crops, Photos, Source
 
 
 class _Share(DistributedSampler[int]):
-    """This process's share of `count` items, none repeated. If `endless`, each epoch goes on to new indices."""
+    """This process's share of `count` items, none repeated. `first` gives an epoch's first index."""
 
-    def __init__(self, count: int, rank: int, processes: int, endless: bool = False):
+    def __init__(self, count: int, rank: int, processes: int, first: Callable[[int], int] = lambda _: 0):
         super().__init__(range(count), processes, rank, shuffle=False)  # type: ignore[arg-type]
-        self._indices, self._advance = range(rank, count, processes), count * endless
+        self._indices, self._first = range(rank, count, processes), first
 
     def __iter__(self) -> Iterator[int]:
-        return (index + self.epoch * self._advance for index in self._indices)
+        first = self._first(self.epoch)
+        yield from (first + index for index in self._indices)
 
     def __len__(self) -> int:
         return len(self._indices)
@@ -87,10 +88,17 @@ class CrackDataModule(LightningDataModule):
     def train_dataloader(self) -> DataLoader[Any]:
         mixture = [(source, named_set(source.name).samples("train", self.root)) for source in self.sources]
         rank, processes = self._place()
+        trainer, crops_per_step = self.trainer, self.batch_size * processes
+
+        def first(epoch: int) -> int:
+            # By steps, because Lightning hands a resumed run's sampler the wrong epoch.
+            steps = trainer.global_step * trainer.accumulate_grad_batches if trainer else epoch * self.steps_per_epoch
+            return steps * crops_per_step
+
         return DataLoader(
             Crops(mixture, self.crop_size, self.augmentation, self.seed),
             self.batch_size,
-            sampler=_Share(self.steps_per_epoch * self.batch_size * processes, rank, processes, endless=True),
+            sampler=_Share(self.steps_per_epoch * crops_per_step, rank, processes, first),
             num_workers=self.workers,
             persistent_workers=self.workers > 0,
         )
