@@ -98,6 +98,7 @@ def test_bad_files_are_named_and_stop_nothing(put, crackzoo):
     assert statuses == {"cut.jpg": "failed", "empty.png": "failed", "good.jpg": "ok", "gone.jpg": "failed"}
     report = Path("out/report.html").read_text(encoding="utf-8")
     assert all(name in done.err and name in report for name in ("cut.jpg", "empty.png", "gone.jpg"))
+    assert str(Path.cwd()) not in report
     assert [path.name for path in Path("out/masks").iterdir()] == ["good.jpg.png"]
 
 

@@ -69,6 +69,13 @@ def test_ragged_edges_and_pinholes_add_no_length():
     assert [crack.length_px for crack in zoo.measure(mask)] == [pytest.approx(300, rel=0.03)]
 
 
+def test_debris_in_a_wide_crack_does_not_split_it():
+    mask = bar(300, 40, 0) > 0.5
+    for left in range(60, 300, 50):
+        mask[175:185, left : left + 10] = False
+    assert [(c.length_px, c.mean_width_px) for c in zoo.measure(mask)] == [pytest.approx((300, 40), rel=0.03)]
+
+
 def test_specks_and_blobs_are_dropped_and_the_longest_comes_first():
     mask = np.zeros((200, 300), np.uint8)
     mask[5, 5] = mask[20:23, 20:32] = mask[150, 20:60] = mask[180:183, 20:220] = 255

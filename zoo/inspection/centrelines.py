@@ -79,7 +79,8 @@ def _prune(links: dict[int, list[int]], depth: NDArray[np.uint8]) -> None:
 def trace(mask: NDArray[np.bool_], depth: NDArray[np.uint8]) -> list[Branch]:
     """The branches of an H×W mask whose outermost pixels are false. `depth` is each pixel's distance from its edge."""
     links = _links(thin(mask))
-    _prune(links, depth)
+    for _ in range(2):  # a spur can end in a fork of its own
+        _prune(links, depth)
     return [
         Branch(np.stack(np.divmod(path, mask.shape[1]), axis=1), (len(links[path[0]]) == 1, len(links[path[-1]]) == 1))
         for path in _paths(links)

@@ -17,7 +17,7 @@ from zoo.inspection.widths import dark_width, distance_to_edge
 
 MIN_LENGTH_PX = 20.0
 MIN_ELONGATION = 2.0  # length over mask width; anything rounder is a pit or a stain
-PINHOLE_PX = 16  # a hole this small in a mask is noise, and would split the centre line in two
+PINHOLE_PX = 16  # of area
 STATION_PX = 3  # spacing of width measurements along the line
 MAX_STATIONS = 2000  # for each crack
 MAX_PERCENTILE = 95
@@ -67,14 +67,28 @@ def _as_mask(mask: NDArray[Any]) -> NDArray[np.bool_]:
     return mask.astype(bool, copy=False)
 
 
-def _solid_pieces(mask: NDArray[np.bool_]) -> NDArray[np.uint8]:
-    """The mask as 0/1 with a 1-px empty border and its pinholes filled."""
-    padded = np.pad(mask, 1).view(np.uint8)
-    outlines, _ = cv2.findContours(padded, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    for outline in outlines:
-        if 0 < cv2.contourArea(outline, oriented=True) <= PINHOLE_PX:  # holes wind the other way
-            cv2.fillPoly(padded, [outline], 1)
-    return padded
+def _depth(solid: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Each pixel's distance from the mask's edge, roughly, up to 255."""
+    return np.asarray(cv2.distanceTransform(solid, cv2.DIST_L1, 3, dstType=cv2.CV_8U), np.uint8)
+
+
+def _solid_pieces(mask: NDArray[np.bool_]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
+    """The mask as 0/1 with a 1-px empty border, and its depth.
+
+    Pinholes, and holes narrower than the crack around them, are debris: filled, they do not split the centre line.
+    """
+    solid = np.pad(mask, 1).view(np.uint8)
+    depth, filled = _depth(solid), False
+    for outline in cv2.findContours(solid, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        area = cv2.contourArea(outline, oriented=True)  # positive for a hole
+        if 0 < area < 255**2:
+            left, top, width, height = cv2.boundingRect(outline)
+            side = math.ceil(math.sqrt(area))
+            around = depth[max(top - side, 0) : top + height + side, max(left - side, 0) : left + width + side]
+            if area <= PINHOLE_PX or side <= 2 * int(around.max()) - 4:
+                cv2.fillPoly(solid, [outline], 1)
+                filled = True
+    return solid, _depth(solid) if filled else depth
 
 
 def _unit(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -165,8 +179,7 @@ def measure(mask: NDArray[Any], image: Photo | None = None, mm_per_pixel: float 
     if not mask.any():
         return []
     grey = None if photo is None else np.asarray(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), np.uint8)
-    solid = _solid_pieces(mask)
-    depth = np.asarray(cv2.distanceTransform(solid, cv2.DIST_L1, 3, dstType=cv2.CV_8U), np.uint8)
+    solid, depth = _solid_pieces(mask)
     _, labels = cv2.connectedComponents(solid)
     pieces = defaultdict(list)
     for branch in trace(solid.view(bool), depth):

@@ -69,10 +69,10 @@ class Survey:
         except MemoryError:
             problem = f"Cannot inspect {path}: there is not enough memory. Cut it into parts."
         except OSError as error:
-            problem = f"Cannot write the mask of {path} to {mask_path} ({error.strerror})."
+            problem = f"Cannot write the mask of {path} ({error.strerror})."
         with suppress(OSError):
             mask_path.unlink()  # an earlier run's mask would pass for this one's
-        return Finding(name, problem)
+        return Finding(name, problem.replace(str(path), name))  # a report is passed on, so it holds no local paths
 
     def _pixels(self, name: str) -> int:
         with suppress(ImageError):  # it fails again, by name, when its turn comes
