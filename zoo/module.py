@@ -41,6 +41,12 @@ def _for_storage(tensor: Tensor, half: bool) -> Tensor:
     return tensor.to("cpu", dtype, copy=True).contiguous()
 
 
+def _describe(device: torch.device) -> str:
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    return f"cpu, {torch.get_num_threads()} thread(s) each" if device.type == "cpu" else device.type
+
+
 class ZooModule(LightningModule):
     """Wraps any registered network. `network` is the plain `nn.Module`; `config` is what is saved beside it.
 
@@ -213,8 +219,7 @@ class ZooModule(LightningModule):
                 "batch": f"{len(images) * processes} × {images.shape[-1]}×{images.shape[-2]} px",
                 "learning_rate": self.learning_rate,
                 "seconds": round(account.get("seconds", 0) + now - self._clock, 3),
-                "hardware": f"{processes} × {self.device.type}"
-                + (f", {torch.get_num_threads()} thread(s) each" if self.device.type == "cpu" else ""),
+                "hardware": f"{processes} × {_describe(self.device)}",
             },
         )
         self._clock = now
@@ -223,4 +228,5 @@ class ZooModule(LightningModule):
         checkpoint["model_config"] = self.config.to_dict()
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        self.config = ModelConfig.from_dict(checkpoint["model_config"])
+        # The options stay those that this module's network was built with.
+        self.config = replace(ModelConfig.from_dict(checkpoint["model_config"]), options=self.config.options)

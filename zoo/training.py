@@ -14,7 +14,11 @@ from zoo.errors import UsageError
 from zoo.module import ZooModule
 
 RECIPES = Path(__file__).parent / "recipes"
-_NEUTRAL = ("--data.root=", "--trainer.enable_progress_bar=")  # overrides that leave a recipe what it is
+_NEUTRAL = (
+    "--data.root=",
+    "--data.workers=",
+    "--trainer.enable_progress_bar=",
+)  # overrides that leave a recipe what it is
 RUN = "run"  # the subfolder with the checkpoint, the log and the resolved recipe
 
 

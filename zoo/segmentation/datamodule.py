@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import cv2
 from lightning import LightningDataModule
 from torch.utils.data import DataLoader, DistributedSampler
 
 from zoo.config import TrainingData
 from zoo.data.catalog import Split, named_set
 from zoo.errors import UsageError
+from zoo.parallel import available_cores
 from zoo.segmentation.augmentation import Augmentation
 from zoo.segmentation.datasets import Crops, Photos, Source
 
@@ -34,6 +36,10 @@ def _unchanged(item: Any) -> Any:
     return item
 
 
+def _one_thread(_: int) -> None:
+    cv2.setNumThreads(0)  # each worker would otherwise start a thread for every core
+
+
 class CrackDataModule(LightningDataModule):
     """Augmented crops from the training rows, and whole photos from the validation and test rows, a loader a set.
 
@@ -44,7 +50,8 @@ class CrackDataModule(LightningDataModule):
         crop_size: Their side in pixels, a multiple of 32.
         steps_per_epoch: Crops are drawn afresh without end, so this only sets how often validation runs.
         augmentation: Defaults to `Augmentation()`.
-        workers: Loading processes. 0 loads in the training process.
+        workers: Loading processes for each device. 0 loads in the training process, which is the default on a CPU;
+            a GPU gets its share of the cores, up to 8.
         seed: Fixes every crop. Defaults to the seed given to `lightning.seed_everything`, or 0.
     """
 
@@ -56,15 +63,17 @@ class CrackDataModule(LightningDataModule):
         crop_size: int = 192,
         steps_per_epoch: int = 500,
         augmentation: Augmentation | None = None,
-        workers: int = 0,
+        workers: int | None = None,
         seed: int | None = None,
     ):
         super().__init__()
         self.sources = [
             Source(s) if isinstance(s, str) else s for s in ([sources] if isinstance(sources, str) else sources)
         ]
-        if not self.sources or any(s.weight <= 0 or not 0 < s.scale[0] <= s.scale[1] for s in self.sources):
-            raise UsageError("Give at least one source, each with a positive weight and a positive, rising scale.")
+        if not self.sources or any(
+            min(s.weight, s.every, *s.scale) <= 0 or s.scale[0] > s.scale[1] for s in self.sources
+        ):
+            raise UsageError("Give at least one source, each with positive values and a rising scale.")
         if crop_size < 64 or crop_size % 32 or min(batch_size, steps_per_epoch) < 1:
             raise UsageError("crop_size must be 64, 96, 128, ..., and batch_size and steps_per_epoch at least 1.")
         self.root, self.batch_size, self.crop_size, self.steps_per_epoch = root, batch_size, crop_size, steps_per_epoch
@@ -86,9 +95,15 @@ class CrackDataModule(LightningDataModule):
         return (self.trainer.global_rank, self.trainer.world_size) if self.trainer else (0, 1)
 
     def train_dataloader(self) -> DataLoader[Any]:
-        mixture = [(source, named_set(source.name).samples("train", self.root)) for source in self.sources]
+        mixture = [
+            (source, named_set(source.name).samples("train", self.root)[:: source.every]) for source in self.sources
+        ]
         rank, processes = self._place()
         trainer, crops_per_step = self.trainer, self.batch_size * processes
+
+        on_gpu = trainer is not None and trainer.strategy.root_device.type == "cuda"
+        spare = min(available_cores() // trainer.num_devices - 1, 8) if trainer and on_gpu else 0
+        workers = max(spare, 0) if self.workers is None else self.workers
 
         def first(epoch: int) -> int:
             # By steps, because Lightning hands a resumed run's sampler the wrong epoch.
@@ -99,8 +114,10 @@ class CrackDataModule(LightningDataModule):
             Crops(mixture, self.crop_size, self.augmentation, self.seed),
             self.batch_size,
             sampler=_Share(self.steps_per_epoch * crops_per_step, rank, processes, first),
-            num_workers=self.workers,
-            persistent_workers=self.workers > 0,
+            num_workers=workers,
+            persistent_workers=workers > 0,
+            worker_init_fn=_one_thread,
+            pin_memory=on_gpu,
         )
 
     def _photo_loaders(self, split: Split) -> dict[str, DataLoader[Any]]:

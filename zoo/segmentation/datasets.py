@@ -27,11 +27,13 @@ class Source:
         name: A named set.
         weight: Its share of the crops, relative to the other sources.
         scale: The range of enlargement, drawn log-uniformly.
+        every: Train on every nth row only, for sets whose neighbouring frames show one place.
     """
 
     name: str
     weight: float = 1.0
     scale: tuple[float, float] = (0.6, 1.6)
+    every: int = 1
 
 
 class Crops(Dataset[dict[str, Tensor]]):
@@ -58,7 +60,7 @@ class Crops(Dataset[dict[str, Tensor]]):
         layers[..., 3] = marked.view(np.uint8) * np.uint8(255)
         focus = darkest_lines(photo) if sample.label is None else marked & sample.has_mask
         spots = np.argwhere(focus[::3, ::3]) * 3
-        if sample.has_mask and self._cached_bytes < CACHE_BYTES:  # boxed frames are many, and seldom drawn twice
+        if sample.has_mask and self._cached_bytes < CACHE_BYTES:  # boxed frames are many, and seldom drawn
             self._cache[sample] = layers, spots
             self._cached_bytes += layers.nbytes + spots.nbytes
         return layers, spots
