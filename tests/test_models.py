@@ -33,7 +33,15 @@ def replace_file(folder, name, content):
 @pytest.mark.parametrize("name", zoo.list_models("segmentation"))
 def test_every_architecture_trains_saves_and_exports(name, cracked, capfd):
     torch.manual_seed(0)
-    model = zoo.create_model(name, classes=("crack", "joint"))
+    small = {"width": 8} if "deepcrack" in name or name == "segnet" else {}
+    small |= (
+        {"encoder": "resnet18"}
+        if name in ("unet", "deeplabv3plus")
+        else {"encoder": "tu-resnet10t"}
+        if name == "smp"
+        else {}
+    )
+    model = zoo.create_model(name, classes=("crack", "joint"), **small)
     assert isinstance(model, LightningModule)
     for layer in model.modules():  # so that the untrained network's output varies, well away from 0
         if isinstance(layer, torch.nn.BatchNorm2d):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import safetensors.torch
@@ -27,6 +27,7 @@ from zoo.inference.predictor import Predictor
 from zoo.pretrained import StoredModel, open_model
 from zoo.publishing import card_of, push_model, save_model
 from zoo.registry import find_architecture
+from zoo.sync_norm import keep_activations
 
 WARM_UP, DECAY = 0.04, 0.7  # the first and the last share of a run's steps
 # Predicting puts a network into eval mode for a moment. One lock for all keeps modules copyable.
@@ -55,8 +56,9 @@ class ZooModule(LightningModule):
         classes: A name for each output channel.
         options: Keywords for the architecture.
         pretrained_backbone: Download the backbone's ImageNet weights.
-        learning_rate: The peak rate of Muon, and of AdamW for the weights that are not matrices.
-        backbone_learning_rate: The same for `network.backbone`, if there is one.
+        optimizer: "muon", which uses AdamW for the weights that are not matrices, or "sgd" with a momentum of 0.9.
+        learning_rate: The peak rate. It rises over the first 4% of the steps, and falls to 0 over the last 70%.
+        backbone_share: The share of that rate at which `network.backbone`, if there is one, learns.
         weight_decay: Applied to matrices and kernels.
     """
 
@@ -66,8 +68,9 @@ class ZooModule(LightningModule):
         classes: Sequence[str] = ("crack",),
         options: dict[str, Any] | None = None,
         pretrained_backbone: bool = False,
+        optimizer: Literal["muon", "sgd"] = "muon",
         learning_rate: float = 2e-3,
-        backbone_learning_rate: float = 7e-4,
+        backbone_share: float = 0.33,
         weight_decay: float = 0.05,
     ):
         super().__init__()
@@ -79,8 +82,8 @@ class ZooModule(LightningModule):
             )
         except ValueError as error:
             raise ModelError(f"Cannot create {architecture}: {error}.") from error
-        self.learning_rate, self.backbone_learning_rate = learning_rate, backbone_learning_rate
-        self.weight_decay = weight_decay
+        self.optimizer_name, self.weight_decay = optimizer, weight_decay
+        self.learning_rate, self.backbone_share = learning_rate, backbone_share
         self._loaded_as, self._loaded_card = "", b""
         # With the resolved options and no backbone download, for `load_from_checkpoint`.
         self._set_hparams({"architecture": architecture, "classes": list(classes), "options": resolved})
@@ -101,6 +104,40 @@ class ZooModule(LightningModule):
         module.config = config
         module._loaded_as, module._loaded_card = module._fingerprint(), card_of(path)
         return module.eval()
+
+    def adopt(self, trained: "ZooModule") -> None:
+        """Take the weights and settings of a model of the same architecture, whose classes may differ.
+
+        In the head, a class starts from the trained class of the same name, and a new kind of crack from the trained
+        crack. Other classes keep the weights that they have.
+        """
+        old, new = trained.config, self.config
+        theirs, ours = trained.network.state_dict(), self.network.state_dict()
+        head: set[str] = set()
+        if old.classes != new.classes:  # the head is whatever changes shape with the number of classes
+            probe, _ = find_architecture(old.architecture).build(len(old.classes) + 1, old.options, False)
+            head = {name for name, tensor in probe.state_dict().items() if tensor.shape != theirs[name].shape}
+        if ours.keys() != theirs.keys() or any(ours[name].shape != theirs[name].shape for name in ours.keys() - head):
+            raise ModelError(
+                f"The weights of {old.architecture} with {old.options} do not fit {new.architecture} with {new.options}."
+            )
+        sources = dict.fromkeys(new.crack_channels, old.crack_channels[0])
+        sources |= {channel: old.classes.index(name) for channel, name in enumerate(new.classes) if name in old.classes}
+        for name, tensor in ours.items():
+            if name not in head:
+                tensor.copy_(theirs[name])
+            elif tensor.shape[1:] == theirs[name].shape[1:] and len(tensor) * len(old.classes) == len(
+                theirs[name]
+            ) * len(new.classes):
+                for channel, source in sources.items():
+                    tensor.chunk(len(new.classes))[channel].copy_(theirs[name].chunk(len(old.classes))[source])
+        self.config = replace(old, options=new.options, classes=new.classes, scores=())
+
+    def with_classes(self, classes: Sequence[str]) -> Self:
+        """A copy with a head for other classes on the same trained body, ready to fine-tune."""
+        module = type(self)(self.config.architecture, classes=classes, options=self.config.options)
+        module.adopt(self)
+        return module
 
     def _fingerprint(self) -> str:
         """Changes with anything that changes a prediction, however the weights were trained or edited."""
@@ -181,13 +218,16 @@ class ZooModule(LightningModule):
         groups = [
             {
                 "params": [p for p in self.network.parameters() if (id(p) in slow, p.ndim > 1) == (is_slow, is_matrix)],
-                "lr": self.backbone_learning_rate if is_slow else self.learning_rate,
+                "lr": self.learning_rate * (self.backbone_share if is_slow else 1),
                 "weight_decay": self.weight_decay * is_matrix,
             }
             for is_slow in (False, True)
             for is_matrix in (False, True)
         ]
-        optimizer = Muon([group for group in groups if group["params"]], nesterov=True)
+        groups = [group for group in groups if group["params"]]
+        optimizer = (
+            torch.optim.SGD(groups, momentum=0.9) if self.optimizer_name == "sgd" else Muon(groups, nesterov=True)
+        )
         steps = self.trainer.estimated_stepping_batches
         steps = steps if 0 < steps < float("inf") else 0  # a run with no set end keeps the peak rate
 
@@ -201,6 +241,7 @@ class ZooModule(LightningModule):
         if stage == "fit":
             self.train()  # Lightning would only warn, and train a loaded model with frozen batch norm
             self.network.to(memory_format=torch.channels_last)
+            keep_activations(self.trainer)
             datamodule = getattr(self.trainer, "datamodule", None)
             seen = (*self.config.training_data, *getattr(datamodule, "training_data", [UNNAMED_DATA]))
             self.config = replace(self.config, training_data=tuple(dict.fromkeys(seen)), training={}, scores=())

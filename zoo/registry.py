@@ -58,9 +58,16 @@ class Architecture:
         return module_class
 
 
-_BUILT_IN = (
-    Architecture("cracknet-s", "segmentation", "zoo.segmentation.networks.cracknet:cracknet_s"),
-    Architecture("unet", "segmentation", "zoo.segmentation.networks.unet:unet"),
+_FAMILIES = {
+    "cracknet": ("cracknet-s",),
+    "deepcrack": ("deepcrack", "deepcrack-dc", "deepcrack-gd", "deepcrack-gnd", "deepcrack-nl"),
+    "segnet": ("hierarchical-deepcrack", "segnet"),
+    "smp": ("deeplabv3plus", "segformer", "smp", "unet"),
+}
+_BUILT_IN = tuple(
+    Architecture(name, "segmentation", f"zoo.segmentation.networks.{family}:{name.replace('-', '_')}")
+    for family, names in _FAMILIES.items()
+    for name in names
 )
 _ARCHITECTURES = {entry.name: entry for entry in _BUILT_IN}
 

@@ -30,6 +30,7 @@ def evaluate(
     ] = None,
     revision: Revision = None,
     threads: Threads = None,
+    device: Annotated[str, typer.Option(help="Where the model runs: cpu, or a torch device such as cuda.")] = "cpu",
 ) -> None:
     """Score a model, or another tool's predictions, on a named data set."""
     from zoo.evaluation.benchmark import Benchmark
@@ -53,7 +54,7 @@ def evaluate(
         if card and (stored.is_released or "/" in stored.name or threshold is not None):
             raise UsageError("--card needs a model folder of your own, scored at its own threshold.")
         measured = measure_cost(stored, threads or min(available_cores(), 8)) if cost else None
-        results = score_model(stored, benchmark, threshold, threads, measured, watch)
+        results = score_model(stored, benchmark, threshold, threads, measured, watch, device)
         if card:
             record_scores(stored, [results.score])
 

@@ -5,12 +5,10 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
-from zoo.data.samples import Sample
+from zoo.config import TrainingData
+from zoo.data.samples import Sample, Split
 from zoo.errors import DataError
-
-type Split = Literal["train", "val", "test", "all"]
 
 ROOT_VARIABLE = "CRACKZOO_DATA"
 _UNLABELLED = (
@@ -42,6 +40,11 @@ class NamedSet:
     def has_masks(self) -> bool:
         """Whether a segmenter can be scored on it. Frames with boxes only teach what is not a crack."""
         return self.label is not _rdd2022_label
+
+    @property
+    def credits(self) -> list[TrainingData]:
+        """What a model that trains on it records."""
+        return [TrainingData(self.name, self.authors, self.source, self.terms)]
 
     def _listed(self, folder: Path, split: Split) -> list[Path]:
         with (SPLIT_LISTS / f"{self.name}.csv").open(encoding="utf-8") as rows:
@@ -82,6 +85,19 @@ class _Crack500(NamedSet):
             for photo in sorted(folder.glob(f"{part}crop/[!.]*.jpg"))
             if photo.stem not in _UNLABELLED or part != "test"
         ]
+
+
+class _StandIn(NamedSet):
+    """Four public sets, each with its own split, in place of one that was never published."""
+
+    parts = ("deepcrack", "shadow-crack", "cracksc", "noncrack")
+
+    @property
+    def credits(self) -> list[TrainingData]:
+        return [credit for part in self.parts for credit in NAMED_SETS[part].credits]
+
+    def samples(self, split: Split, root: str | os.PathLike[str] | None = None) -> list[Sample]:
+        return [sample for part in self.parts for sample in NAMED_SETS[part].samples(split, root)]
 
 
 def _beside(photo: Path) -> Path:
@@ -156,6 +172,15 @@ NAMED_SETS = {
             source="https://github.com/khanhha/crack_segmentation",
             terms="none stated",
             label=None,
+        ),
+        _StandIn(
+            name="deepcrack-aug",
+            title="DeepCrack-AUG stand-in",
+            authors="see its parts",
+            source="see its parts",
+            terms="non-commercial",
+            label=None,
+            note="A stand-in for the unpublished set: DeepCrack, Shadow-Crack, CrackSC and the crack-free walls.",
         ),
         NamedSet(
             name="rdd2022",

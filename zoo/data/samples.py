@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 from xml.etree import ElementTree
 
 import numpy as np
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 from zoo.errors import DataError
 from zoo.imaging.masks import read_mask
 from zoo.imaging.photos import read_photo
+
+type Split = Literal["train", "val", "test", "all"]
 
 BOX_MARGIN = 12  # px; boxes are drawn loosely and cracks run on past them
 
@@ -41,6 +44,11 @@ class Sample:
                 f"{shape[1]}×{shape[0]} when upright. Save the mask at the photo's size."
             )
         return photo, mask
+
+    def read_classes(self) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
+        """The same with a C×H×W mask, a plane for each class."""
+        photo, marked = self.read()
+        return photo, marked[None]
 
 
 def _read_cfd(path: Path) -> NDArray[np.bool_]:

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from zoo.data.catalog import Split, named_set
-from zoo.data.samples import Sample
+from zoo.data.catalog import named_set
+from zoo.data.samples import Sample, Split
 from zoo.errors import DataError
 from zoo.evaluation import scoring
 from zoo.imaging.photos import count_pixels
@@ -90,7 +90,7 @@ class Benchmark:
         return {name: np.percentile(values, [2.5, 97.5]).tolist() for name, values in defined.items() if values}
 
     def summary(self, graded: bool = True) -> dict[str, Any]:
-        """The `data`, `metrics`, `intervals` and `false_cracks_per_image` of a results file.
+        """The `data`, `metrics`, `intervals`, `curve` and `false_cracks_per_image` of a results file.
 
         Predictions that are not `graded` have no curve, so no ODS, OIS, AP or AUC.
         """
@@ -111,5 +111,6 @@ class Benchmark:
             },
             "metrics": metrics,
             "intervals": {name: bounds for name, bounds in self._intervals().items() if name in metrics},
+            "curve": scoring.precision_by_recall(self.tally) if graded else [],
             "false_cracks_per_image": float(np.mean(self._false_cracks)) if self._false_cracks else None,
         }

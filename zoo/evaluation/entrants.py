@@ -33,9 +33,10 @@ def score_model(
     threads: int | None = None,
     cost: Cost | None = None,
     watch: Watch = iter,
+    device: str = "cpu",
 ) -> Results:
     """Score a model through the same `predict` that its users call."""
-    config, predictor = stored.config, build_predictor(stored, threads=1)  # a photo for each thread
+    config, predictor = stored.config, build_predictor(stored, threads=1, device=device)  # a photo for each thread
     threshold = check_threshold(config.threshold if threshold is None else threshold)
 
     def predict(_: Sample, photo: NDArray[np.uint8]) -> tuple[NDArray[np.bool_], NDArray[np.float32]]:
@@ -53,7 +54,7 @@ def score_model(
             tolerance_px=scoring.TOLERANCE,
         ),
         cost=cost,
-        versions=versions(),
+        versions=versions(device),
         **benchmark.summary(),
     )
 

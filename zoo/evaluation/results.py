@@ -77,6 +77,7 @@ class Results:
     false_cracks_per_image: float | None
     cost: Cost | None
     versions: dict[str, str]
+    curve: list[float]
 
     @property
     def score(self) -> Score:
@@ -124,7 +125,7 @@ class Results:
         return results
 
 
-def versions() -> dict[str, str]:
+def versions(device: str = "cpu") -> dict[str, str]:
     """Of everything between a file and a score."""
-    libraries = ("numpy", "onnxruntime", "opencv-python-headless", "pillow")
+    libraries = ("numpy", "onnxruntime" if device == "cpu" else "torch", "opencv-python-headless", "pillow")
     return {"crackzoo": __version__, "python": platform.python_version()} | {name: version(name) for name in libraries}

@@ -42,6 +42,13 @@ def f1_curve(tally: Tally) -> NDArray[np.float64]:
     return np.asarray(2 * true / np.maximum(true + false + true[0], 1))
 
 
+def precision_by_recall(tally: Tally) -> list[float]:
+    """The pooled precision-recall curve: precision at the highest threshold that reaches each recall of 1% to 100%."""
+    false, true = (counts[::-1] for counts in curves(tally))
+    reached = np.searchsorted(true * 100, np.arange(1, 101) * true[-1])
+    return [round(float(true[at] / (true[at] + false[at])), 4) for at in reached] if true[-1] else []
+
+
 def count(mask: NDArray[np.bool_], probability: NDArray[np.float32], truth: NDArray[np.bool_]) -> Tally:
     """Tally one image from its predicted mask, its probabilities in 0..1 and its true mask, each H×W."""
     if not mask.shape == probability.shape == truth.shape or mask.ndim != 2:

@@ -6,7 +6,7 @@ model:
     architecture: cracknet-s
     pretrained_backbone: true
     learning_rate: 2.5e-3
-    backbone_learning_rate: 4.0e-4
+    backbone_share: 0.16
 data:
   class_path: zoo.segmentation.CrackDataModule
   init_args:
@@ -18,7 +18,6 @@ data:
     steps_per_epoch: 1000
 trainer:
   max_steps: 6000
-  precision: bf16-mixed
   callbacks:
     - class_path: lightning.pytorch.callbacks.EMAWeightAveraging
       init_args: {decay: 0.98, update_every_n_steps: 10}

@@ -7,7 +7,7 @@ model:
     options: {vouch_level: 0.93, vouch_reach: 7}
     pretrained_backbone: true
     learning_rate: 3.0e-3
-    backbone_learning_rate: 1.0e-3
+    backbone_share: 0.33
 data:
   class_path: zoo.segmentation.CrackDataModule
   init_args:
@@ -24,7 +24,6 @@ data:
     steps_per_epoch: 2000
 trainer:
   max_steps: 14000
-  precision: bf16-mixed
   callbacks:
     - class_path: lightning.pytorch.callbacks.EMAWeightAveraging
       init_args: {decay: 0.97, update_every_n_steps: 10}

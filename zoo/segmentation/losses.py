@@ -7,19 +7,46 @@ from torch.nn import functional
 from zoo.segmentation.networks.logits import Logits
 
 
-def dice_loss(overlap: Tensor, total: Tensor, smooth: float) -> Tensor:
-    """One minus the soft Dice score. With no crack in the target it still grows with the false alarms."""
-    return (1 - (2 * overlap + smooth) / (total + smooth)).mean()
+class SegmentationLoss(nn.Module):
+    """Applies a subclass's `pixel_loss` to the answer and to any side outputs, and trains a cell head if there is one.
+
+    Args:
+        cells: Weight of the cell head's cross-entropy.
+        strongest_cell: Weight of the same for each crop's highest cell, which is what vouches for its neighbours.
+    """
+
+    def __init__(self, cells: float, strongest_cell: float):
+        super().__init__()
+        self.cells, self.strongest_cell = cells, strongest_cell
+
+    def pixel_loss(self, logits: Tensor, target: Tensor, valid: Tensor) -> Tensor:
+        """The loss of one N×C×H×W output."""
+        raise NotImplementedError
+
+    def _cell_loss(self, cells: Tensor, target: Tensor, valid: Tensor) -> Tensor:
+        side = target.shape[-1] // cells.shape[-1]
+        # A crack that only clips a cell's corner counts in part.
+        occupied = (functional.avg_pool2d(target, side) * side * 2).clamp(max=1)
+        labelled = functional.avg_pool2d(valid, side)
+        strongest = cells.masked_fill(labelled < 1, -20).amax((2, 3))
+        cracked = (occupied * (labelled == 1)).amax((2, 3))
+        entropy = functional.binary_cross_entropy_with_logits
+        return self.cells * entropy(cells, occupied, labelled) + self.strongest_cell * entropy(strongest, cracked)
+
+    def forward(self, output: Tensor | Logits, target: Tensor, valid: Tensor) -> Tensor:
+        output, target = output if isinstance(output, Logits) else Logits(output), target * valid
+        loss = self.pixel_loss(output.pixels.float(), target, valid)
+        for side, weight in output.sides:
+            loss = loss + weight * self.pixel_loss(side.float(), target, valid)
+        return loss if output.cells is None else loss + self._cell_loss(output.cells.float(), target, valid)
 
 
-class CrackLoss(nn.Module):
-    """Cross-entropy plus two Dice terms, and cross-entropy on the cell head where the network has one.
+class CrackLoss(SegmentationLoss):
+    """Cross-entropy plus two Dice terms. With no crack in the target they still grow with the false alarms.
 
     Args:
         batch_dice: Weight of Dice pooled over the batch, which follows pooled F1 and so favours wide cracks.
         image_dice: Weight of Dice for each image, which gives a hairline crack an equal say.
-        cells: Weight of the cell head's cross-entropy.
-        strongest_cell: Weight of the same for each crop's highest cell, which is what vouches for its neighbours.
         smooth: Pixels added to both sides of each Dice ratio.
     """
 
@@ -31,27 +58,38 @@ class CrackLoss(nn.Module):
         strongest_cell: float = 0.2,
         smooth: float = 32.0,
     ):
-        super().__init__()
+        super().__init__(cells, strongest_cell)
         self.batch_dice, self.image_dice, self.smooth = batch_dice, image_dice, smooth
-        self.cells, self.strongest_cell = cells, strongest_cell
 
-    def forward(self, output: Tensor | Logits, target: Tensor, valid: Tensor) -> Tensor:
-        logits = (output.pixels if isinstance(output, Logits) else output).float()
-        probabilities, target = torch.sigmoid(logits) * valid, target * valid
+    def _dice_loss(self, overlap: Tensor, total: Tensor) -> Tensor:
+        return (1 - (2 * overlap + self.smooth) / (total + self.smooth)).mean()
+
+    def pixel_loss(self, logits: Tensor, target: Tensor, valid: Tensor) -> Tensor:
+        probabilities = torch.sigmoid(logits) * valid
         overlap, total = (probabilities * target).sum((2, 3)), (probabilities + target).sum((2, 3))
-        loss = (
+        return (
             functional.binary_cross_entropy_with_logits(logits, target, valid)
-            + self.batch_dice * dice_loss(overlap.sum(0), total.sum(0), self.smooth)
-            + self.image_dice * dice_loss(overlap, total, self.smooth)
+            + self.batch_dice * self._dice_loss(overlap.sum(0), total.sum(0))
+            + self.image_dice * self._dice_loss(overlap, total)
         )
-        if isinstance(output, Logits):
-            side = target.shape[-1] // output.cells.shape[-1]
-            # A crack that only clips a cell's corner counts in part.
-            occupied = (functional.avg_pool2d(target, side) * side * 2).clamp(max=1)
-            labelled = functional.avg_pool2d(valid, side)
-            cells = output.cells.float()
-            loss = loss + self.cells * functional.binary_cross_entropy_with_logits(cells, occupied, labelled)
-            strongest = cells.masked_fill(labelled < 1, -20).amax((2, 3))
-            cracked = (occupied * (labelled == 1)).amax((2, 3))
-            loss = loss + self.strongest_cell * functional.binary_cross_entropy_with_logits(strongest, cracked)
-        return loss
+
+
+class FocalLoss(SegmentationLoss):
+    """The focal loss as DeepCrack-GND's paper has it, averaged over pixels.
+
+    It is about a tenth the size of `CrackLoss`, and so are the default weights of a cell head.
+
+    Args:
+        alpha: The weight of the background. Cracks get 1 - alpha.
+        gamma: How fast a pixel that is already right stops counting.
+    """
+
+    def __init__(self, alpha: float = 0.25, gamma: float = 2.0, cells: float = 0.07, strongest_cell: float = 0.02):
+        super().__init__(cells, strongest_cell)
+        self.alpha, self.gamma = alpha, gamma
+
+    def pixel_loss(self, logits: Tensor, target: Tensor, valid: Tensor) -> Tensor:
+        log_crack, log_background = functional.logsigmoid(logits), functional.logsigmoid(-logits)
+        on_cracks = (1 - self.alpha) * torch.exp(self.gamma * log_background) * log_crack
+        on_background = self.alpha * torch.exp(self.gamma * log_crack) * log_background
+        return -(valid * (target * on_cracks + (1 - target) * on_background)).mean()

@@ -3,17 +3,17 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import fmean
 from typing import Any
 
-import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from zoo.errors import DataError, ModelError
+from zoo.errors import DataError, ModelError, UsageError
 from zoo.evaluation import scoring
 from zoo.module import ZooModule
-from zoo.segmentation.losses import CrackLoss
+from zoo.segmentation.losses import CrackLoss, SegmentationLoss
 from zoo.segmentation.metrics import CrackScores
 
 
@@ -29,8 +29,8 @@ class _Probabilities(nn.Module):
 class SegmentationModule(ZooModule):
     """Trains and scores any network that maps N×3×H×W RGB in 0..1 to N×C×H×W logits.
 
-    A training batch is a dict of `image`, `target` and, optionally, `valid` (see `CrackLoss`). A validation or test
-    item is one H×W×3 photo and its H×W mask; it is scored through `predict`. While fitting, each validation
+    A training batch is a dict of `image`, `target` and, optionally, `valid` (see `losses`). A validation or test
+    item is one H×W×3 photo and its H×W or C×H×W mask; it is scored through `predict`. While fitting, each validation
     also sets the model's threshold.
 
     Args:
@@ -38,53 +38,83 @@ class SegmentationModule(ZooModule):
     """
 
     def __init__(
-        self, architecture: str, classes: Sequence[str] = ("crack",), loss: CrackLoss | None = None, **settings: Any
+        self,
+        architecture: str,
+        classes: Sequence[str] = ("crack",),
+        loss: SegmentationLoss | None = None,
+        **settings: Any,
     ):
         super().__init__(architecture, classes, **settings)
         self.loss = loss or CrackLoss()
-        self._scores: dict[int, CrackScores] = defaultdict(CrackScores)
+        self._scores: dict[tuple[int, int], CrackScores] = defaultdict(CrackScores)
 
     def inference_network(self) -> nn.Module:
         return _Probabilities(self.network)
 
+    def _check_classes(self, count: int) -> None:
+        if count != len(self.config.classes):
+            raise DataError(
+                f"The data has {count} class(es), but the model has {list(self.config.classes)}. "
+                "Give it a new head with model.with_classes(...)."
+            )
+
     def training_step(self, batch: dict[str, Tensor], _: int) -> Tensor:
         images, target = batch["image"].contiguous(memory_format=torch.channels_last), batch["target"].float()
-        if target.shape[1] != len(self.config.classes):
-            raise DataError(f"The data has {target.shape[1]} class(es), but the model has {list(self.config.classes)}.")
-        loss: Tensor = self.loss(self(images), target, batch.get("valid", torch.ones_like(target[:, :1])))
+        self._check_classes(target.shape[1])
+        try:
+            output = self(images)
+        except ValueError as error:
+            if "more than 1 value per channel" not in str(error):
+                raise
+            raise UsageError(
+                f"{self.config.architecture} cannot train on one crop at a time. Raise the batch size."
+            ) from error
+        loss: Tensor = self.loss(output, target, batch.get("valid", torch.ones_like(target[:, :1])))
         if not loss.isfinite():
             raise ModelError(f"The loss is not finite at step {self.global_step}. Lower the learning rate.")
         self.log("train/loss", loss, prog_bar=True, batch_size=len(images))
         self.record_step(images)
         return loss
 
-    def validation_step(
-        self, item: tuple[NDArray[np.uint8], NDArray[np.bool_]], _: int, dataloader_idx: int = 0
-    ) -> None:
-        photo, truth = item
+    def on_validation_epoch_start(self) -> None:
+        if self.trainer.world_size > 1:  # unless it is synchronised, batch norm has drifted apart between processes
+            for buffer in self.network.buffers():
+                torch.distributed.broadcast(buffer, 0)
+
+    def validation_step(self, item: Sequence[NDArray[Any]], _: int, dataloader_idx: int = 0) -> None:
+        if not item:
+            return
+        photo, truth = item[0], item[1].reshape(-1, *item[0].shape[:2])
+        self._check_classes(len(truth))
         predictor = self.predictor
         result = predictor.predict(photo)
-        planes = (predictor.crack_probability(result.probabilities), truth, result.mask)
-        self._scores[dataloader_idx].update(*map(torch.from_numpy, planes))
+        cracks = (predictor.crack_probability(result.probabilities), truth[self.config.crack_channels].any(axis=0))
+        classes = zip(result.probabilities, truth, strict=True) if len(truth) > 1 else ()
+        for channel, (probability, marked) in enumerate([cracks, *classes]):
+            planes = (probability, marked, probability >= result.threshold)
+            self._scores[dataloader_idx, channel].update(*map(torch.from_numpy, planes))
 
     test_step = validation_step
 
     def _log_scores(self, stage: str, loaders: Any) -> list[scoring.Tally]:
-        """Log each set's scores as `stage/set/metric`, and their mean F1 as `stage/f1`."""
+        """Log each set's scores for cracks as `stage/set/metric`, and each class's F1 if there are several.
+
+        `stage/f1` and `stage/ods` are means over the sets and classes that have labels, whose tallies are returned.
+        """
         names = list(loaders) if isinstance(loaders, dict) else range(len(loaders) if isinstance(loaders, list) else 1)
-        tallies = [self._scores[index].to(self.device).pooled_tally() for index in range(len(names))]
+        classes = self.config.classes if len(self.config.classes) > 1 else ()
+        logged, judged = {}, []
+        for index, name in enumerate(names):
+            cracks, *others = (self._scores[index, c].to(self.device).pooled_tally() for c in range(1 + len(classes)))
+            logged |= {f"{stage}/{name}/{metric}": value for metric, value in scoring.scores(cracks).items()}
+            logged |= {f"{stage}/{name}/{c}/f1": scoring.scores(t)["f1"] for c, t in zip(classes, others, strict=True)}
+            judged += [tally for tally in others or [cracks] if scoring.scores(tally)["recall"] is not None]
         self._scores.clear()
-        scores = [scoring.scores(tally) for tally in tallies]
-        logged = {
-            f"{stage}/{name}/{metric}": value
-            for name, values in zip(names, scores, strict=True)
-            for metric, value in values.items()
-            if value is not None
-        }
-        if cracked := [values["f1"] or 0 for values in scores if values["recall"] is not None]:
-            logged[f"{stage}/f1"] = sum(cracked) / len(cracked)
-        self.log_dict(logged, sync_dist=True, reduce_fx="max")  # already equal on every process
-        return tallies
+        for metric in ("f1", "ods") if judged else ():
+            logged[f"{stage}/{metric}"] = fmean(scoring.scores(tally)[metric] or 0 for tally in judged)
+        defined = {name: value for name, value in logged.items() if value is not None}
+        self.log_dict(defined, sync_dist=True, reduce_fx="max")  # already equal on every process
+        return judged
 
     def on_validation_epoch_end(self) -> None:
         threshold = scoring.best_threshold(self._log_scores("val", self.trainer.val_dataloaders))

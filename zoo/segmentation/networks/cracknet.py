@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from zoo.segmentation.networks.logits import Logits
+from zoo.segmentation.networks.normalise import Normalise
 
 CELL_LEVEL = 3  # the pyramid level at stride 16
 DOUBT = 4.0  # pixel logits lost for each logit by which the best cell nearby falls short
@@ -46,9 +47,6 @@ class CrackNet(nn.Module):
         pretrained_backbone: Download the backbone's ImageNet weights.
     """
 
-    mean: Tensor
-    std: Tensor
-
     def __init__(
         self,
         num_classes: int,
@@ -71,8 +69,7 @@ class CrackNet(nn.Module):
             if isinstance(layer, nn.Conv2d) and layer.groups > 1:
                 layer.__class__ = _Depthwise
         statistics = timm.data.resolve_model_data_config(body)
-        self.register_buffer("mean", torch.tensor(statistics["mean"]).view(1, 3, 1, 1))
-        self.register_buffer("std", torch.tensor(statistics["std"]).view(1, 3, 1, 1))
+        self.normalise = Normalise(statistics["mean"], statistics["std"])
         channels = [[m for m in stage.modules() if isinstance(m, nn.Conv2d)][-1].out_channels for stage in self.stages]
         # The pretrained stages' outputs differ 200-fold in scale; without a norm the deepest would drown the rest.
         self.laterals = nn.ModuleList(
@@ -95,7 +92,7 @@ class CrackNet(nn.Module):
         return self.stages
 
     def forward(self, images: Tensor) -> Tensor | Logits:
-        x = (images - self.mean) / self.std
+        x = self.normalise(images)
         skips = []
         for stage, lateral in zip(self.stages, self.laterals, strict=True):
             x = stage(x)

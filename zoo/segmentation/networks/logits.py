@@ -6,7 +6,14 @@ from torch import Tensor
 
 
 class Logits(NamedTuple):
-    """`pixels` is N×C×H×W. `cells` is N×C×h×w on a coarser grid: does the cell hold any of the class?"""
+    """The answer, and the extra outputs that only the loss sees.
+
+    Attributes:
+        pixels: N×C×H×W.
+        cells: N×C×h×w on a coarser grid: does the cell hold any of the class?
+        sides: Earlier answers, each N×C×H×W, with its weight in the loss.
+    """
 
     pixels: Tensor
-    cells: Tensor
+    cells: Tensor | None = None
+    sides: tuple[tuple[Tensor, float], ...] = ()

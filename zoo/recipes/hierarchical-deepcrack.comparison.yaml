@@ -1,0 +1,3 @@
+extends: bases/comparison.yaml
+model:
+  init_args: {architecture: hierarchical-deepcrack}
