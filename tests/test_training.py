@@ -11,7 +11,7 @@ from torch.nn import functional
 import zoo
 from zoo.segmentation import CrackDataModule, CrackLoss, SegmentationModule
 from zoo.segmentation.networks.logits import Logits
-from zoo.training import RECIPES
+from zoo.training.recipes import RECIPES
 
 QUIET = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False, "enable_model_summary": False}
 RECIPE = """

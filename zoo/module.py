@@ -119,7 +119,7 @@ class ZooModule(LightningModule):
             head = {name for name, tensor in probe.state_dict().items() if tensor.shape != theirs[name].shape}
         if ours.keys() != theirs.keys() or any(ours[name].shape != theirs[name].shape for name in ours.keys() - head):
             raise ModelError(
-                f"The weights of {old.architecture} with {old.options} do not fit {new.architecture} with {new.options}."
+                f"{old.architecture} with {old.options} cannot start {new.architecture} with {new.options}."
             )
         sources = dict.fromkeys(new.crack_channels, old.crack_channels[0])
         sources |= {channel: old.classes.index(name) for channel, name in enumerate(new.classes) if name in old.classes}

@@ -4,8 +4,13 @@ from __future__ import annotations
 
 import inspect
 import json
+import runpy
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +22,7 @@ if TYPE_CHECKING:
 
     from zoo.module import ZooModule
 
+ENTRY_POINTS = "crackzoo.models"  # the group in which an installed package names its module
 _MODULES = {"segmentation": "zoo.segmentation.module:SegmentationModule"}
 
 
@@ -78,12 +84,34 @@ def check_task(task: str | None) -> None:
         raise UsageError(f"There is no task {task!r}. Choose from {', '.join(TASKS)}.")
 
 
+def import_models(module: str) -> None:
+    """Import a `.py` file, or a module by name, for the networks that it registers."""
+    path = Path(module).expanduser()
+    is_file = path.suffix == ".py"
+    if is_file and not path.is_file():
+        raise UsageError(f"{module} does not exist. Name the file that registers your network.")
+    # As `python file.py` and `python -m module` would, so that it finds the files beside it.
+    sys.path.append(str(path.absolute().parent if is_file else Path.cwd()))
+    try:
+        runpy.run_path(str(path), run_name=path.stem) if is_file else import_module(module)
+    except (ImportError, SyntaxError) as error:
+        raise UsageError(f"Cannot import {module}: {error}. Name a .py file or an installed module.") from error
+
+
+@cache
+def _import_entry_points() -> None:
+    from importlib.metadata import entry_points
+
+    for entry in entry_points(group=ENTRY_POINTS):
+        import_models(entry.module)
+
+
 def find_architecture(name: str) -> Architecture:
     """Look an architecture up by name."""
-    if name not in _ARCHITECTURES:
+    if name not in _ARCHITECTURES and name not in list_models():
         raise ModelError(
             f"There is no architecture named {name!r}. Choose from {', '.join(list_models())}, or import the file "
-            "that registers it. For trained weights use from_pretrained."
+            "that registers it (--import FILE). For trained weights use from_pretrained."
         )
     return _ARCHITECTURES[name]
 
@@ -107,6 +135,7 @@ def register_model[F: Callable[..., nn.Module]](name: str, task: str = "segmenta
 def list_models(task: str | None = None) -> list[str]:
     """The names of the architectures, for one task or all."""
     check_task(task)
+    _import_entry_points()
     return sorted(name for name, entry in _ARCHITECTURES.items() if task in (None, entry.task))
 
 

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from zoo import __version__
+from zoo.cli.data import check
 from zoo.cli.evaluate import evaluate
 from zoo.cli.inspect import inspect
 from zoo.cli.leaderboard import leaderboard
@@ -18,9 +19,12 @@ WRONG_CALL = 2
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(inspect)
-app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(train)
+app.command(context_settings={"ignore_unknown_options": True})(train)
 for _command in (evaluate, leaderboard, models, push, pull):
     app.command()(_command)
+_data = typer.Typer(no_args_is_help=True, help="Work with your own labelled photos.")
+_data.command()(check)
+app.add_typer(_data, name="data")
 
 
 @app.callback(invoke_without_command=True)

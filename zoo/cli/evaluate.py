@@ -6,17 +6,22 @@ from typing import Annotated, Literal
 
 import typer
 
+from zoo.cli import options
 from zoo.cli.options import DataRoot, Revision, Threads, Threshold, progress
+from zoo.data.labels.options import LINE_WIDTH
 from zoo.errors import UsageError
 
 
 def evaluate(
-    data: Annotated[str, typer.Option(help="A named set, such as deepcrack, crack500 or cfd.")],
+    data: Annotated[str, typer.Option(help="A named set, such as deepcrack or cfd, or your own labelled photos.")],
     model: Annotated[str | None, typer.Argument(help="A released name, a model folder or a Hub repo.")] = None,
     predictions: Annotated[
         Path | None, typer.Option(help="In place of a model: a folder of another tool's masks or probability maps.")
     ] = None,
-    split: Annotated[Literal["train", "val", "test", "all"], typer.Option(help="The rows to score.")] = "test",
+    split: Annotated[
+        Literal["train", "val", "test", "all"] | None,
+        typer.Option(help="The rows to score. Default: test; for your own photos, see the manual."),
+    ] = None,
     data_root: DataRoot = None,
     out: Annotated[Path, typer.Option("--out", "-o", help="Where the results file and plots go.")] = Path("results"),
     as_json: Annotated[bool, typer.Option("--json", help="Print the results file.")] = False,
@@ -31,8 +36,16 @@ def evaluate(
     revision: Revision = None,
     threads: Threads = None,
     device: Annotated[str, typer.Option(help="Where the model runs: cpu, or a torch device such as cuda.")] = "cpu",
+    imports: options.Imports = None,
+    label_format: options.LabelFormat = None,
+    classes: options.Classes = None,
+    line_width: options.LineWidth = LINE_WIDTH,
+    unlabelled: options.Unlabelled = None,
+    drawn_on: options.DrawnOn = None,
+    split_file: options.SplitFile = None,
 ) -> None:
-    """Score a model, or another tool's predictions, on a named data set."""
+    """Score a model, or another tool's predictions, on a named data set or on your own labels."""
+    from zoo.data.opening import open_data, rows_to_score
     from zoo.evaluation.benchmark import Benchmark
     from zoo.evaluation.cost import measure_cost
     from zoo.evaluation.entrants import score_model, score_predictions
@@ -45,12 +58,21 @@ def evaluate(
         raise UsageError("Name either a model or --predictions DIR.")
     if (cost or card or revision) if predictions else (name or trained_on):
         raise UsageError("--cost, --card and --revision go with a model; --name and --trained-on with --predictions.")
-    benchmark = Benchmark(data, split, data_root)
+    options.import_all(imports)
+    stored = open_model(model, revision) if model else None
+    labels = options.label_options(label_format, classes, line_width, unlabelled, drawn_on)
+    opened = open_data(data, data_root, labels, progress)
+    if not isinstance(opened, str):
+        opened, unseen = rows_to_score(opened.checked(), stored and stored.folder.path, split_file)
+        typer.echo("\n".join(opened.notes), err=True, nl=bool(opened.notes))
+        split = split or unseen
+    benchmark = Benchmark(opened, split or "test", data_root)
+    data, split = benchmark.name, benchmark.split
     watch = partial(progress, total=len(benchmark.samples), description="Scoring")
     if predictions:
         results = score_predictions(predictions, benchmark, name, trained_on, threshold, threads, watch)
     else:
-        stored = open_model(str(model), revision)
+        assert stored
         if card and (stored.is_released or "/" in stored.name or threshold is not None):
             raise UsageError("--card needs a model folder of your own, scored at its own threshold.")
         measured = measure_cost(stored, threads or min(available_cores(), 8)) if cost else None

@@ -1,10 +1,14 @@
 """What several commands share."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from zoo.data.labels import options as labels
+from zoo.registry import import_models
 
 DataRoot = Annotated[
     Path | None, typer.Option(help="The folder that holds the named data sets. Default: $CRACKZOO_DATA.")
@@ -14,6 +18,23 @@ Threads = Annotated[int | None, typer.Option(min=1, help="CPU threads. Default: 
 Threshold = Annotated[
     float | None, typer.Option(min=0, max=1, help="The probability that counts as crack. Default: the model's own.")
 ]
+Imports = Annotated[
+    list[str] | None, typer.Option("--import", help="A .py file or a module that registers your own network.")
+]
+
+_label_option = partial(typer.Option, rich_help_panel="Your own labels")
+LabelFormat = Annotated[labels.Format | None, _label_option("--format", help="Default: told from the files.")]
+Classes = Annotated[
+    str | None, _label_option(help='The classes to keep, renamed or merged, as in "Riss=crack,spalling". Default: all.')
+]
+LineWidth = Annotated[float, _label_option(help="The width in px at which labelled lines are drawn.")]
+Unlabelled = Annotated[
+    labels.Unlabelled | None, _label_option(help="Whether photos without labels are free of cracks, or left out.")
+]
+DrawnOn = Annotated[
+    labels.DrawnOn | None, _label_option(help="Whether labels were drawn after or before EXIF turned the photos.")
+]
+SplitFile = Annotated[Path | None, _label_option(help="A CSV with the columns image and split.")]
 
 
 def progress[T](items: Iterable[T], total: int, description: str) -> Iterator[T]:
@@ -25,3 +46,21 @@ def progress[T](items: Iterable[T], total: int, description: str) -> Iterator[T]
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         yield from bar.track(items, total, description=description)
+
+
+def label_options(
+    kind: labels.Format | None,
+    classes: str | None,
+    line_width: float,
+    unlabelled: labels.Unlabelled | None,
+    drawn_on: labels.DrawnOn | None,
+) -> labels.LabelOptions:
+    """The label options of a command, as one value."""
+    names = [name.strip() for name in (classes or "").split(",") if name.strip()]
+    return labels.LabelOptions(kind, names, line_width, unlabelled, drawn_on)
+
+
+def import_all(modules: list[str] | None) -> None:
+    """Import the files or modules that a user named with --import."""
+    for module in modules or ():
+        import_models(module)

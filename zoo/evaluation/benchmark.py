@@ -1,4 +1,4 @@
-"""Scoring one source of predictions on one split of a named set."""
+"""Scoring one source of predictions on one split of a named set, or of a user's own."""
 
 import heapq
 from collections.abc import Callable, Iterator
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zoo.data.catalog import named_set
+from zoo.data.labelled import LabelledData
 from zoo.data.samples import Sample, Split
 from zoo.errors import DataError
 from zoo.evaluation import scoring
@@ -46,11 +47,16 @@ class Outcome:
 class Benchmark:
     """Accumulates counts, and the few worst photos; nothing grows with the pixels seen."""
 
-    def __init__(self, data: str, split: Split = "test", root: Path | None = None):
-        self.set, self.split = named_set(data), split
-        if not self.set.has_masks:
+    def __init__(self, data: str | LabelledData, split: Split = "test", root: Path | None = None):
+        if isinstance(data, LabelledData):
+            self.name, self.note, self.samples = data.name, "", data.samples(split)
+        elif (named := named_set(data)).has_masks:
+            self.name, self.note, self.samples = data, named.note, named.samples(split, root)
+        else:
             raise DataError(f"{data} is labelled with boxes, so a segmenter cannot be scored on it.")
-        self.samples = self.set.samples(split, root)
+        if not self.samples:
+            raise DataError(f"{self.name} has no {split} rows. Choose another --split.")
+        self.split = split
         self.tally = np.zeros(scoring.TALLY_SIZE, np.int64)
         self.worst: list[Outcome] = []
         self._counts: list[NDArray[np.int64]] = []
@@ -102,12 +108,12 @@ class Benchmark:
         metrics = {name: value for name, value in scores.items() if value is not None}
         return {
             "data": {
-                "name": self.set.name,
+                "name": self.name,
                 "split": self.split,
                 "images": len(self._counts),
                 "crack_free_images": len(self._false_cracks),
                 "fingerprint": sha256(b"".join(sorted(self._digests))).hexdigest(),
-                "note": self.set.note,
+                "note": self.note,
             },
             "metrics": metrics,
             "intervals": {name: bounds for name, bounds in self._intervals().items() if name in metrics},

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from zoo.data.labels.photo import LabelledPhoto
 from zoo.data.samples import Sample
 from zoo.errors import DataError
 from zoo.evaluation import scoring
@@ -39,11 +40,22 @@ def score_model(
     config, predictor = stored.config, build_predictor(stored, threads=1, device=device)  # a photo for each thread
     threshold = check_threshold(config.threshold if threshold is None else threshold)
 
-    def predict(_: Sample, photo: NDArray[np.uint8]) -> tuple[NDArray[np.bool_], NDArray[np.float32]]:
+    by_class: dict[str, list[NDArray[np.int64]]] = {name: [] for name in config.classes}
+
+    def predict(sample: Sample, photo: NDArray[np.uint8]) -> tuple[NDArray[np.bool_], NDArray[np.float32]]:
         result = predictor.predict(photo, threshold)
+        if isinstance(sample, LabelledPhoto) and len(config.classes) > 1:
+            truths = dict(zip(sample.reading.classes, sample.read_labels(), strict=True))
+            for name, plane in zip(config.classes, result.probabilities, strict=True):
+                if name in truths:
+                    by_class[name].append(scoring.counts(scoring.count(plane >= threshold, plane, truths[name])))
         return result.mask, predictor.crack_probability(result.probabilities)
 
     _run(benchmark, predict, threads, watch)
+    summary = benchmark.summary()
+    for name, counts in by_class.items():
+        if counts and (f1 := scoring.mask_scores(np.sum(counts, axis=0))["f1"]) is not None:
+            summary["metrics"][f"f1/{name}"] = f1
     trained_on = [data.name for data in config.training_data]
     return Results(
         model=Entrant(stored.name, stored.weights_sha256, "model", trained_on, config.training),
@@ -55,7 +67,7 @@ def score_model(
         ),
         cost=cost,
         versions=versions(device),
-        **benchmark.summary(),
+        **summary,
     )
 
 

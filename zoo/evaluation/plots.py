@@ -3,16 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import cv2
-import numpy as np
-from PIL import Image, ImageDraw
-
 from zoo.evaluation import scoring
 from zoo.evaluation.benchmark import Outcome
 from zoo.imaging.overlay import overlay
+from zoo.imaging.sheets import save_sheet
 
 HIT, MISS, FALSE_ALARM = (0, 200, 80), (0, 110, 255), (255, 30, 60)
-PANEL, CAPTION, COLUMNS = 480, 22, 4
 
 
 def plot_precision_recall(tally: scoring.Tally, title: str, path: Path) -> None:
@@ -38,21 +34,5 @@ def plot_worst(outcomes: Sequence[Outcome], path: Path) -> None:
         picture, mask, truth = outcome.photo, outcome.mask, outcome.truth
         for pixels, colour in ((mask & truth, HIT), (truth & ~mask, MISS), (mask & ~truth, FALSE_ALARM)):
             picture = overlay(picture, pixels, colour=colour)
-        factor = PANEL / max(picture.shape)
-        size = [max(round(side * factor), 1) for side in picture.shape[1::-1]]
-        panels.append(cv2.resize(picture, size, interpolation=cv2.INTER_AREA))
-    pitch, rows = max(len(panel) for panel in panels) + CAPTION, int(np.ceil(len(panels) / COLUMNS))
-    sheet = Image.new("RGB", (COLUMNS * (PANEL + 4), CAPTION + rows * pitch), "white")
-    pen = ImageDraw.Draw(sheet)
-    for index, (label, colour) in enumerate((("found", HIT), ("missed", MISS), ("false alarm", FALSE_ALARM))):
-        pen.text((4 + 70 * index, 2), label, colour, font_size=16)
-    for index, (outcome, panel) in enumerate(zip(outcomes, panels, strict=True)):
-        left, top = index % COLUMNS * (PANEL + 4), CAPTION + index // COLUMNS * pitch
-        pen.text(
-            (left + 4, top + 4),
-            f"{outcome.sample.photo.name}: {outcome.wrong_pixels:,} px wrong",
-            "black",
-            font_size=13,
-        )
-        sheet.paste(Image.fromarray(panel), (left, top + CAPTION))
-    sheet.save(path, quality=90)
+        panels.append((picture, f"{outcome.sample.photo.name}: {outcome.wrong_pixels:,} px wrong"))
+    save_sheet(panels, {"found": HIT, "missed": MISS, "false alarm": FALSE_ALARM}, path)

@@ -11,8 +11,12 @@ from zoo.imaging.photos import open_upright, to_rgb
 MOSTLY = 0.75  # a mask this bright is dark cracks on a light ground
 
 
-def read_mask(path: Path) -> NDArray[np.bool_]:
-    """The H×W cracks of a two-tone image: 0/1, 0/255, 1-bit, coloured, JPEG, dark on light, or on transparency."""
+def read_mask(path: Path, light: bool = False) -> NDArray[np.bool_]:
+    """The H×W cracks of a two-tone image: 0/1, 0/255, 1-bit, coloured, JPEG, dark on light, or on transparency.
+
+    `light` says that the others of its set are dark on light, which settles a mask that is heavily marked.
+    """
+    mostly = 1 - MOSTLY if light else MOSTLY
     image = open_upright(path)
     if image.has_transparency_data and not (opaque := np.asarray(image.convert("RGBA"))[..., 3] > 127).all():
         return opaque
@@ -20,9 +24,9 @@ def read_mask(path: Path) -> NDArray[np.bool_]:
     if tones.ndim == 3:
         darkest = tones.min(axis=2)
         # Red on white differs in its darkest channel, red on black in its brightest.
-        tones = darkest if (darkest > 127).mean() > MOSTLY else tones.max(axis=2)
+        tones = darkest if (darkest > 127).mean() > mostly else tones.max(axis=2)
     bright = tones > tones.max() // 2
-    return np.asarray(~bright if bright.mean() > MOSTLY else bright)
+    return np.asarray(~bright if bright.mean() > mostly else bright)
 
 
 def encode_mask(mask: NDArray[np.bool_]) -> bytes:

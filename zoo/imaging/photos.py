@@ -10,7 +10,7 @@ from typing import IO, Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from zoo.errors import ImageError
 
@@ -96,6 +96,26 @@ def count_pixels(source: Encoded) -> int:
     """Width times height, from the header alone."""
     with _opened(source) as image:
         return image.width * image.height
+
+
+def glance(source: Encoded, side: int) -> tuple[tuple[int, int], int, NDArray[np.uint8]]:
+    """The upright width and height, the EXIF orientation, and a grey picture that may be shrunk to about `side`.
+
+    It fails where `read_photo` would, in a fraction of the time for a large JPEG.
+    """
+    with _opened(source) as image:
+        size, orientation = image.size, image.getexif().get(ExifTags.Base.Orientation)
+        orientation = orientation if orientation in range(1, 9) else 1
+        if orientation > 4 and image.format != "TIFF":  # Pillow gives a TIFF's size as it will be once turned
+            size = size[::-1]
+        image.draft(None, (side, side))
+        return size, int(orientation), to_rgb(_decode(image), _name(source))[..., 1]
+
+
+def turn_upright[T: np.generic](planes: NDArray[T], orientation: int) -> NDArray[T]:
+    """C×H×W planes that lie as a photo's stored pixels do, turned as its EXIF orientation turns the photo."""
+    planes = planes.swapaxes(1, 2) if orientation > 4 else planes
+    return np.flip(planes, ((), (2,), (1, 2), (1,))[(orientation - 1) % 4])
 
 
 def _decode(image: Image.Image) -> Image.Image:

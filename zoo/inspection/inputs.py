@@ -1,7 +1,6 @@
 """Finding the photos among the paths that the user gave, and naming each one distinctly."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,10 +8,9 @@ from itertools import count
 from pathlib import Path
 
 from zoo.errors import UsageError
+from zoo.imaging.folders import is_clutter, walk
 from zoo.imaging.photos import SUFFIXES
 from zoo.inspection.outputs import is_output, is_within_output
-
-CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin", "system volume information"}
 
 
 @dataclass
@@ -23,31 +21,10 @@ class Inputs:
     passed_over: Counter[str] = field(default_factory=Counter)
 
 
-def _is_clutter(name: str) -> bool:
-    return name.startswith(".") or name.lower() in CLUTTER
-
-
-def _natural(path: Path) -> list[str]:
-    """Sorts IMG_9 before IMG_10."""
-    return [re.sub(r"\d+", lambda number: number[0].zfill(20), path.name.casefold()), path.name]
-
-
 def _walk(folder: Path, visited: set[str], passed_over: Counter[str]) -> Iterator[Path]:
     """The photos under a folder. A folder that cannot be listed is yielded too, so that it fails by name."""
-    if (real := os.path.realpath(folder)) in visited:
-        return
-    visited.add(real)
-    try:
-        entries = sorted(folder.iterdir(), key=_natural)
-    except OSError:
-        yield folder
-        return
-    for path in entries:
-        if _is_clutter(path.name) or (is_within_output if path.is_symlink() else is_output)(path):
-            continue
-        if path.is_dir():
-            yield from _walk(path, visited, passed_over)
-        elif path.suffix.lower() in SUFFIXES and (path.is_file() or not path.exists()):  # a pipe would never end
+    for path in walk(folder, lambda path: (is_within_output if path.is_symlink() else is_output)(path), visited):
+        if path.suffix.lower() in SUFFIXES or path.is_dir():
             yield path
         else:
             passed_over[path.suffix.lower() or "no suffix"] += 1
@@ -77,7 +54,7 @@ def find_photos(paths: Sequence[Path]) -> Inputs:
     if not any(map(os.path.lexists, given)):
         raise UsageError(f"{paths[0]} does not exist. Name a photo or a folder of photos.")
     for path in given:
-        if is_within_output(path) or (len(given) > 1 and not path.is_dir() and _is_clutter(path.name)):
+        if is_within_output(path) or (len(given) > 1 and not path.is_dir() and is_clutter(path.name)):
             continue  # a wildcard brings these along
         for photo in _walk(path, visited, inputs.passed_over) if path.is_dir() else [path]:
             found.setdefault(photo, path.parent if photo == path else path)

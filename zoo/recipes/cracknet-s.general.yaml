@@ -23,7 +23,7 @@ data:
     crop_size: 256
     steps_per_epoch: 2000
 trainer:
-  max_steps: 14000
+  max_steps: 18000
   callbacks:
     - class_path: lightning.pytorch.callbacks.EMAWeightAveraging
       init_args: {decay: 0.97, update_every_n_steps: 10}

@@ -68,19 +68,19 @@ class Augmentation:
         )
 
     def __call__(
-        self, rng: np.random.Generator, photo: NDArray[np.uint8], target: NDArray[np.float32], crack_channel: int = 0
+        self, rng: np.random.Generator, photo: NDArray[np.uint8], target: NDArray[np.float32]
     ) -> tuple[NDArray[np.uint8], NDArray[np.float32]]:
-        """Change an H×W×3 crop and its C×H×W target in 0..1. The target is changed in place."""
-        cracked = target[crack_channel].max() > 0.5
+        """Change an H×W×3 crop and its C×H×W target in 0..1, whose first class is cracks, in place."""
+        cracked = target[0].max() > 0.5
         if target.max() <= 0.5 and rng.random() < self.drawn_cracks:
             # A crack must stand out from the surface's own grain, or its label would be noise.
             grey = photo[..., 1].astype(np.float32)
             grain = float(np.abs(grey - cv2.blur(grey, (7, 7))).mean() / (grey.mean() + 1))
             darkness = rng.uniform(min(0.15 + 3.5 * grain, 0.7), 0.85)
-            photo, target[crack_channel] = add_crack(rng, photo, float(np.exp(rng.uniform(0, 1.7))), darkness)
+            photo, target[0] = add_crack(rng, photo, float(np.exp(rng.uniform(0, 1.7))), darkness)
         scene = photo.astype(np.float32)
         if cracked and rng.random() < self.fade:
-            fade_cracks(scene, target[crack_channel], rng.uniform(0.15, 0.6))
+            fade_cracks(scene, target[0], rng.uniform(0.15, 0.6))
         for chance, draw in (
             (self.joints, distractors.joints),
             (self.paint, distractors.paint),

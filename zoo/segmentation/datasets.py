@@ -83,7 +83,6 @@ class Crops(Dataset[Item]):
     """Crops from a weighted mixture. Item `i` depends only on `i` and the arguments, whichever process makes it.
 
     Args:
-        crack_channel: The class that the augmentation's drawn and faded cracks belong to.
         visit: Crops cut from a photo each time that it is decoded. Above 1, for large photos, only those crops are
             kept, so memory does not depend on the number of photos.
         lanes: A photo's crops are items `lanes` apart. With a lane for each crop that is made at one time, they land
@@ -96,12 +95,11 @@ class Crops(Dataset[Item]):
         side: int,
         augmentation: Augmentation,
         seed: int,
-        crack_channel: int = 0,
         visit: int = 1,
         lanes: int = 1,
     ):
         self.mixture, self.side, self.augmentation, self.seed = mixture, side, augmentation, seed
-        self.crack_channel, self.visit, self.lanes = crack_channel, visit, lanes
+        self.visit, self.lanes = visit, lanes
         weights = np.array([source.weight for source, _ in mixture])
         self._shares = weights / weights.sum()
         self._photos = DecodedPhotos(CACHE_BYTES if visit == 1 else 0)
@@ -142,7 +140,7 @@ class Crops(Dataset[Item]):
         photo, marked = crops[place][0], crops[place][1] / np.float32(255)
         target, valid = (marked, None) if sample.has_mask else (np.zeros_like(marked), 1 - marked[0])
         rng = np.random.default_rng([self.seed, 1, index])
-        return to_item(*self.augmentation(rng, photo, target, self.crack_channel), valid)
+        return to_item(*self.augmentation(rng, photo, target), valid)
 
 
 class Photos(Dataset[tuple[NDArray[np.uint8], NDArray[np.bool_]] | tuple[()]]):

@@ -1,6 +1,7 @@
 """DeepCrack-AUG: every training photo at eight turns of 45°, each also flipped."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,9 @@ from torch.utils.data import Dataset
 from zoo.config import TrainingData
 from zoo.data.catalog import named_set
 from zoo.data.crops import turn, unpack
+from zoo.data.labelled import LabelledData
+from zoo.data.labels.options import LabelOptions
+from zoo.data.labels.reading import read_labelled
 from zoo.data.samples import Sample, Split
 from zoo.segmentation.augmentation import Augmentation
 from zoo.segmentation.datamodule import SegmentationDataModule
@@ -67,15 +71,23 @@ class DeepCrackAugDataModule(SegmentationDataModule):
         self, root: str | Path | None = None, path: str | Path | None = None, whole: bool = False, **loading: Any
     ):
         super().__init__(**loading)
-        self.root, self.whole = root, whole
+        self.root, self.path, self.whole = root, path, whole
+
+    @cached_property
+    def labelled(self) -> LabelledData | None:
+        """The authors' photos, if `path` names them."""
+        if self.path is None:
+            return None
+        options = LabelOptions(format="masks")
+        return read_labelled(self.path, options).divided(self.seed, shares=(0.1, 0.3)).checked()
 
     @property
     def training_data(self) -> list[TrainingData]:
         """Credit and terms, which a model records when it is fitted."""
-        return named_set(NAME).credits
+        return (self.labelled or named_set(NAME)).credits
 
     def _rows(self, split: Split) -> Sequence[Sample]:
-        return named_set(NAME).samples(split, self.root)
+        return self.labelled.samples(split) if self.labelled else named_set(NAME).samples(split, self.root)
 
     def crops(self, lanes: int) -> Dataset[Item]:
         return Views(self._rows("train"), None if self.whole else self.crop_size, self.augmentation, self.seed)

@@ -13,8 +13,8 @@ from lightning.pytorch.plugins import TorchCheckpointIO
 
 from crackzoo_hub.staging import staged
 from zoo.errors import ModelError
+from zoo.training.folder import BEST, LAST
 
-LAST, BEST = "last.ckpt", "best.ckpt"
 SECONDS_BETWEEN = 30
 
 
@@ -67,6 +67,8 @@ class Checkpoints(Checkpoint):
         self, trainer: Trainer, _: LightningModule, outputs: Any, batch: Any, batch_idx: int
     ) -> None:
         self._losses.append(outputs["loss"].detach())
+        if trainer.global_step == trainer.max_steps:
+            trainer.should_stop = True  # which has the last step validated, even in the middle of an epoch
         # Rank 0's clock decides, and only now and then, because asking it makes the processes wait for each other.
         due = (batch_idx + 1) % (10 * trainer.accumulate_grad_batches) == 0 and not trainer.is_last_batch
         if due and trainer.strategy.broadcast(time.monotonic() - self._saved_at > SECONDS_BETWEEN):

@@ -13,6 +13,7 @@ from zoo.errors import UsageError
 from zoo.module import ZooModule
 from zoo.training.checkpoints import Checkpoints, WholeFiles
 from zoo.training.devices import device_settings
+from zoo.training.progress import StepBar
 
 RECIPES = Path(__file__).parents[1] / "recipes"
 BASES = RECIPES / "bases"  # extended by other recipes, and not complete in themselves
@@ -106,6 +107,8 @@ class Recipe(LightningCLI):
         settings |= device_settings(given.accelerator, given.devices, given.num_nodes, given.precision)
         own = given.plugins if isinstance(given.plugins, list) else [given.plugins] if given.plugins else []
         settings["plugins"] = [*own, *settings["plugins"], WholeFiles()]
+        if given.enable_progress_bar is not False:
+            self.trainer_defaults["callbacks"].append(StepBar())
         if given.logger is None:
             settings["logger"] = _logger(self.config.logger, self._run)
         return super().instantiate_trainer(default_root_dir=self._run, **settings)

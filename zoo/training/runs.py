@@ -7,15 +7,13 @@ from typing import Any
 
 from lightning import Callback, LightningModule, Trainer
 
-from crackzoo_hub import CONFIG, GRAPH, WEIGHTS
 from crackzoo_hub.staging import staged
 from zoo.errors import UsageError
 from zoo.loading import from_pretrained
-from zoo.training.checkpoints import BEST, LAST, WholeFiles
+from zoo.training.checkpoints import WholeFiles
+from zoo.training.folder import BEST, LAST, ORIGIN, RECIPE, RUN, SPLIT, check_unused
 from zoo.training.recipes import RECIPES, Recipe
 
-RUN = "run"  # the subfolder with the checkpoints, the log, the split and the resolved recipe
-RECIPE, ORIGIN, SPLIT = "recipe.yaml", "origin.json", "split.csv"
 # Overrides that leave a recipe what it is.
 _NEUTRAL = ("--data.root=", "--data.workers=", "--logger=", "--trainer.enable_progress_bar=")
 
@@ -49,18 +47,11 @@ class _Records(Callback):
         if data := getattr(self.recipe.datamodule, "labelled", None):
             _write(self.run / SPLIT, data.split_list())
             settings = self.recipe.config.data.init_args
-            settings.path, settings.split_file = str(data.root), str((self.run / SPLIT).absolute())
+            settings.path = str(data.path)
+            if "split_file" in settings:
+                settings.split_file = str((self.run / SPLIT).absolute())
         _write(self.run / RECIPE, self.recipe.dump().encode())
         _write(self.run / ORIGIN, json.dumps(self.origin).encode())
-
-
-def check_unused(out: Path) -> None:
-    """Refuse a folder in which a fresh run would replace a model or a checkpoint."""
-    if out.is_file():
-        raise UsageError(f"{out} is a file. Name a folder with -o.")
-    names = (f"{RUN}/{LAST}", f"{RUN}/{BEST}", CONFIG, WEIGHTS, GRAPH)
-    if held := [name for name in names if (out / name).exists()]:
-        raise UsageError(f"{out} already holds {held[0]}. Choose another folder, or go on with --resume.")
 
 
 def _fit(recipe: Recipe, out: Path, origin: dict[str, str], checkpoint: Path | None) -> Recipe | None:

@@ -1,0 +1,113 @@
+"""A user's labelled photos: what was found in them, and their split."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean
+from typing import Self
+
+from zoo.config import TrainingData
+from zoo.data import splitting
+from zoo.data.labels.options import Format
+from zoo.data.samples import Sample, Split
+from zoo.data.splitting import LEFT_OUT, Row
+from zoo.errors import DataError
+
+SHOWN = 5  # problems in one error
+
+
+@dataclass(frozen=True)
+class LabelledData:
+    """`path` is what the user named. `problems` stop it from being used; `notes` say what was left out or assumed."""
+
+    path: Path
+    root: Path
+    format: Format
+    classes: tuple[str, ...]
+    rows: list[Row]
+    problems: list[str]
+    notes: list[str]
+
+    @property
+    def name(self) -> str:
+        """For cards and results files. It never equals a named set's."""
+        return f"own-{self.root.name}"
+
+    @property
+    def credits(self) -> list[TrainingData]:
+        """What a model that trains on it records."""
+        return [TrainingData(self.name, "whoever trained this model", "not published", "none stated")]
+
+    @property
+    def mean_pixels(self) -> float:
+        """Of a photo."""
+        return fmean(math.prod(row.sample.size) for row in self.rows)
+
+    def summary(self) -> str:
+        """Its counts, sizes and classes, in a few lines."""
+        splits, sizes = Counter(row.split for row in self.rows), Counter(row.sample.size for row in self.rows)
+        counts = ", ".join(f"{splits[split]:,} {split}" for split in splitting.SPLITS)
+        common = [f"{width}×{height} ({count:,})" for (width, height), count in sizes.most_common(3)]
+        lines = [
+            f"{self.root}: {len(self.rows):,} photos with {self.format} labels; {counts}",
+            f"  sizes: {', '.join(common)}" + f" and {len(sizes) - 3:,} more" * (len(sizes) > 3),
+        ]
+        for name, pixels in zip(self.classes, zip(*(row.pixels for row in self.rows), strict=True), strict=True):
+            lines.append(
+                f"  {name}: {fmean(pixels) / self.mean_pixels:.2%} of the pixels, in {sum(map(bool, pixels)):,} photos"
+            )
+        return "\n".join(lines)
+
+    def samples(self, split: Split) -> list[Sample]:
+        """The rows of a split."""
+        return [row.sample for row in self.rows if split in (row.split, "all")]
+
+    def with_splits(self, splits: Sequence[str]) -> Self:
+        """With a given split for each row."""
+        return replace(self, rows=[replace(row, split=split) for row, split in zip(self.rows, splits, strict=True)])
+
+    def split_list(self) -> bytes:
+        """The split as a CSV file."""
+        return splitting.write_list(self.rows)
+
+    def checked(self) -> Self:
+        """Itself, or a `DataError` if it has problems."""
+        if self.problems:
+            more = [f"And {len(self.problems) - SHOWN:,} more: crackzoo data check lists them."] * (
+                len(self.problems) > SHOWN
+            )
+            raise DataError("\n".join([*self.problems[:SHOWN], *more]))
+        return self
+
+    def divided(self, seed: int = 0, listed: Path | None = None, shares: tuple[float, float] = (0.18, 0.15)) -> Self:
+        """With every row in a split: the one in `listed`, else the export's own, else a seeded one.
+
+        `shares` are for validation and test. The test rows are drawn first, and the validation rows from the rest.
+        """
+        given = splitting.read_list(listed) if listed else None
+        if given is not None and not any(row.name in given or row.sha256 in given for row in self.rows):
+            raise DataError(f"{listed} names none of the photos in {self.root}. Name them by their paths from there.")
+        splits = [row.split if given is None else given.get(row.name) or given.get(row.sha256) for row in self.rows]
+        rows = splitting.drop_leaks(self.with_splits([split or "train" for split in splits]).rows)
+        notes, problems = list(self.notes), list(self.problems)
+        if leaks := [r.name for r, split in zip(rows, splits, strict=True) if r.split == LEFT_OUT != split]:
+            notes.append(
+                f"{len(leaks):,} photo(s) have a copy in a split that is scored, "
+                f"and are left out. The first is {leaks[0]}."
+            )
+        used = {row.split for row in rows}
+        if "train" not in used:  # one subset, whatever it is called, is no split
+            rows, used = [replace(row, split="train") for row in rows], {"train"}
+        if not used & {"val", "test"}:
+            rows = splitting.hold_out(rows, "test", shares[1], seed)
+        if "val" not in used:
+            rows = splitting.hold_out(rows, "val", shares[0], seed)
+        for split, title in (("train", "training"), ("val", "validation")):
+            if not problems and not any(any(row.pixels) for row in rows if row.split == split):
+                problems.append(
+                    f"No {title} photo in {self.root} has a label. "
+                    "Label at least three different photos, and put some in each split."
+                )
+        return replace(self, rows=rows, notes=notes, problems=problems)

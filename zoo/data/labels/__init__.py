@@ -1,0 +1,1 @@
+"""Users' own labels, as their tools exported them: a file a format, and `reading` to put a data set together."""

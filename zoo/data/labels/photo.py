@@ -1,0 +1,70 @@
+"""A user's photo with its labels, as a sample to train on or score."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zoo.data.labels.classes import key
+from zoo.data.labels.entries import parsing
+from zoo.data.labels.shapes import Shape, draw
+from zoo.data.labels.tones import Legend
+from zoo.data.samples import Sample
+from zoo.errors import DataError
+from zoo.imaging.photos import read_photo, turn_upright
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How all the labels of a data set are read. `channels` is by a shape's name, and `legend` is for mask images."""
+
+    classes: tuple[str, ...]
+    channels: Mapping[str, int]
+    legend: Legend | None
+    line_width: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelledPhoto(Sample):
+    """`label` is the file that speaks of the photo, or None if it has no cracks.
+
+    Attributes:
+        shapes: None if `label` is a mask image.
+        size: The width and height of the upright photo.
+        orientation: The EXIF orientation that the labels still need, because they were drawn without it.
+    """
+
+    reading: Reading = field(compare=False)
+    shapes: tuple[Shape, ...] | None = field(compare=False)
+    size: tuple[int, int]
+    orientation: int = 1
+
+    @property
+    def has_mask(self) -> bool:
+        return True
+
+    def read_labels(self) -> NDArray[np.bool_]:
+        """The C×H×W masks of the upright photo."""
+        reading, count = self.reading, len(self.reading.classes)
+        size = self.size[::-1] if self.orientation > 4 else self.size
+        if self.label is None:
+            return np.zeros((count, *self.size[::-1]), bool)
+        if self.shapes is None and reading.legend:
+            marked = reading.legend.read(self.label, count)
+        else:
+            marked = np.zeros((count, *size[::-1]), bool)
+            with parsing(self.label, f"the labels of {self.photo.name}"):
+                for channel in range(count):
+                    if own := [s for s in self.shapes or () if reading.channels.get(key(s.name)) == channel]:
+                        marked[channel] = draw(own, size, reading.line_width)
+        if marked.shape[:0:-1] != size:
+            raise DataError(f"{self.label} has changed size since it was checked. Run the command again.")
+        return np.ascontiguousarray(turn_upright(marked, self.orientation))
+
+    def read_classes(self) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
+        return read_photo(self.photo), self.read_labels()
+
+    def read(self) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
+        photo, marked = self.read_classes()
+        return photo, np.asarray(marked[["crack" in name for name in self.reading.classes]].any(axis=0))

@@ -1,0 +1,198 @@
+"""Putting a data set together from an export in any format, and checking it."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from zoo.data.duplicates import Fingerprint, fingerprint, group_copies
+from zoo.data.labelled import LabelledData
+from zoo.data.labels import tones
+from zoo.data.labels.classes import choose_classes, key
+from zoo.data.labels.entries import Entry, parsing
+from zoo.data.labels.folder import MOST_PHOTOS, Folder, fold, split_in
+from zoo.data.labels.layout import open_folder, read_entries
+from zoo.data.labels.options import DrawnOn, Format, LabelOptions
+from zoo.data.labels.orientation import settle
+from zoo.data.labels.photo import LabelledPhoto, Reading
+from zoo.data.splitting import Row
+from zoo.errors import DataError, ImageError, UsageError, ZooError
+from zoo.imaging.photos import count_pixels
+from zoo.parallel import available_cores, map_photos
+
+type Watch = Callable[[Iterable[Any], int, str], Iterable[Any]]
+"""Passes items through, given their number and what is being done, to show progress."""
+
+
+def _each[T, R](
+    folder: Folder, look: Callable[[T], R], items: dict[Path, T], watch: Watch, doing: str
+) -> dict[Path, R]:
+    """`look` at the item of each picture. What fails becomes one of the folder's problems."""
+
+    def pixels(path: Path) -> int:
+        with suppress(ImageError):
+            return count_pixels(path)
+        return 0
+
+    def attempt(path: Path) -> tuple[Path, R | ZooError]:
+        try:
+            return path, look(items[path])
+        except ZooError as error:
+            return path, error
+
+    results = dict(watch(map_photos(attempt, items, pixels, available_cores()), len(items), doing))
+    folder.problems += [str(result) for result in results.values() if isinstance(result, ZooError)]
+    return {path: result for path, result in results.items() if not isinstance(result, ZooError)}
+
+
+def _by_photo(
+    folder: Folder, kind: Format, entries: Sequence[Entry], options: LabelOptions
+) -> dict[Path, Entry | None]:
+    """The photos to use, each with its entry, or None if it has none and is taken to be free of cracks."""
+    labelled: dict[Path, Entry] = {}
+    for entry in entries:
+        if (other := labelled.setdefault(entry.photo, entry)) is not entry:
+            folder.problems.append(f"{entry.photo} has labels in both {other.label} and {entry.label}. Keep one.")
+    if not labelled:
+        raise DataError(" ".join([f"No label in {folder.root} has a photo.", *folder.notes, "Put the photos there."]))
+    empty = options.unlabelled == "skip" and kind != "masks"
+    unsure = [
+        p for p in folder.photos if p not in labelled or labelled[p].doubtful or (empty and not labelled[p].shapes)
+    ]
+    if options.unlabelled == "clean" or (kind == "yolo" and not options.unlabelled):
+        folder.note(unsure, "photo(s) have no labels, and count as free of cracks (--unlabelled skip leaves them out).")
+        return {photo: labelled.get(photo) for photo in folder.photos}
+    folder.note(unsure, "photo(s) have no labels, and are left out (--unlabelled clean counts them as free of cracks).")
+    left_out = set(unsure)
+    return {photo: labelled[photo] for photo in folder.photos if photo not in left_out}
+
+
+def _read_tones(folder: Folder, entries: Sequence[Entry], options: LabelOptions, watch: Watch) -> Reading:
+    masks = _each(folder, tones.count_tones, {entry.label: entry.label for entry in entries}, watch, "Reading masks")
+    legend, found = tones.survey(masks)
+    if not found:
+        return Reading(("crack",), {}, legend, options.line_width)
+    names = tones.tone_names(folder, list(masks.values()))
+    named = {tone: names.get(tone, tone) for tone in found}
+    example = next(path for path, seen in masks.items() if found[-1] in seen.counts)
+    classes, channels = choose_classes(named.values(), options.classes, example)
+    by_tone = {tone: channels[key(name)] for tone, name in named.items() if key(name) in channels}
+    return Reading(classes, {}, replace(legend, channels=by_tone), options.line_width)
+
+
+def _read_shapes(folder: Folder, entries: Sequence[Entry], options: LabelOptions) -> Reading:
+    shapes = [(entry, shape) for entry in entries for shape in entry.shapes or ()]
+    classes, channels = choose_classes((shape.name for _, shape in shapes), options.classes, folder.root)
+    if not options.classes and len(channels) == 1 and "crack" not in (name := next(iter(channels))):
+        folder.notes.append(f"The only class, {name!r}, is taken to be cracks.")
+    if boxed := [(e, s) for e, s in shapes if s.kind == "box" and key(s.name) in channels]:
+        entry, shape = boxed[0]
+        folder.problems.append(
+            f"{len(boxed):,} label(s) are boxes or points, which do not say which pixels are meant, such as a "
+            f"{shape.name!r} of {entry.photo.name} in {entry.label}. Outline them, or leave the class out of --classes."
+        )
+    return Reading(classes, channels, None, options.line_width)
+
+
+def _orient(
+    folder: Folder,
+    kind: Format,
+    samples: dict[Path, LabelledPhoto],
+    sizes: dict[Path, tuple[int, int]],
+    options: LabelOptions,
+) -> Iterator[LabelledPhoto]:
+    """The samples whose labels, drawn at `sizes`, fit their photos, each with the turn that its labels need."""
+    undecided, revealed = [], set[DrawnOn]()
+    for photo, sample in samples.items():
+        orientation, (width, height) = fingerprint(photo).orientation, sample.size
+        sideways, drawn = orientation > 4 and width != height, sizes.get(photo)
+        if sideways and drawn in (sample.size, (height, width)):
+            revealed.add(way := "upright" if drawn == sample.size else "stored")
+            yield replace(sample, orientation=orientation if way == "stored" else 1)
+        elif drawn and drawn != sample.size:
+            folder.problems.append(
+                f"{sample.label} is for {drawn[0]}×{drawn[1]} px, but {photo} is {width}×{height}. "
+                "Use the photo that was labelled, or export the labels at its size."
+            )
+        elif orientation == 1:
+            yield sample
+        else:
+            undecided.append((sample, orientation))
+    # LabelMe, CVAT and YOLO tools show photos upright. Masks and COCO files come from anywhere.
+    fixed: DrawnOn | None = "upright" if kind in ("labelme", "cvat", "yolo") else None
+    way = options.drawn_on or (
+        revealed.pop()
+        if len(revealed) == 1
+        else fixed or settle([p for p in undecided if p[1] < 5 or p[0].photo in sizes])
+    )
+    yield from (replace(sample, orientation=turn if way == "stored" else 1) for sample, turn in undecided)
+
+
+def _listed_splits(folder: Folder) -> dict[str, str]:
+    """The split of each stem in lists such as `train.txt`. A stem that is in several has none."""
+    named: dict[str, set[str]] = {}
+    for path in folder.with_suffix(".txt"):
+        if path.stem.lower() in ("train", "val", "valid", "test") and not folder.photos_named(path.stem):
+            with parsing(path, "a UTF-8 list of photos"):
+                for line in path.read_text(encoding="utf-8-sig").splitlines():
+                    for photo in folder.photos_named(line.strip().replace("\\", "/").rpartition("/")[2]):
+                        named.setdefault(fold(photo.stem), set()).add(split_in(path.stem))
+    return {stem: splits.pop() for stem, splits in named.items() if len(splits) == 1}
+
+
+def read_labelled(
+    path: str | os.PathLike[str], options: LabelOptions | None = None, watch: Watch = lambda items, *_: items
+) -> LabelledData:
+    """Read and check an export, from its folder or its label file. Rows have the export's own split, if any."""
+    options, path = options or LabelOptions(), Path(os.path.abspath(os.path.expanduser(path)))
+    if not 1 <= options.line_width <= 200:
+        raise UsageError(f"The line width must be from 1 to 200 px, not {options.line_width}.")
+    folder = open_folder(path)
+    kind, found = read_entries(folder, path, options.format)
+    entries = _by_photo(folder, kind, found, options)
+    if len(entries) > MOST_PHOTOS:
+        raise DataError(f"{path} has {len(entries):,} photos, over the limit of {MOST_PHOTOS:,}. Name a part of it.")
+    reading = _read_tones(folder, found, options, watch) if kind == "masks" else _read_shapes(folder, found, options)
+    prints: dict[Path, Fingerprint] = _each(folder, fingerprint, {p: p for p in entries}, watch, "Reading photos")
+    samples, sizes = {}, {}
+    for photo, seen in prints.items():
+        entry = entries[photo]
+        label, shapes = (entry.label, entry.shapes) if entry and entry.shapes != () else (None, ())
+        samples[photo] = LabelledPhoto(photo, label, reading=reading, shapes=shapes, size=seen.size)
+        if entry and label:
+            with suppress(ImageError):  # already among the problems
+                if size := tones.count_tones(label).size if shapes is None else entry.size:
+                    sizes[photo] = size
+    fitting = {sample.photo: sample for sample in _orient(folder, kind, samples, sizes, options)}
+
+    def count(sample: LabelledPhoto) -> tuple[int, ...]:
+        return tuple(int(np.count_nonzero(plane)) for plane in sample.read_labels())
+
+    pixels = _each(folder, count, {p: fitting[p] for p in prints if p in fitting}, watch, "Reading labels")
+    problems, listed, rows = list(dict.fromkeys(folder.problems)), _listed_splits(folder), []
+    if not pixels:
+        return LabelledData(path, folder.root, kind, reading.classes, [], problems, folder.notes).checked()
+    for photo, group in zip(pixels, group_copies(list(pixels), [prints[p] for p in pixels]), strict=True):
+        entry, name = entries[photo], photo.relative_to(folder.root).as_posix()
+        split = split_in(*folder.folders(photo)) or (entry and split_in(*folder.folders(entry.label), entry.split))
+        rows.append(
+            Row(
+                fitting[photo],
+                name,
+                prints[photo].sha256,
+                group,
+                pixels[photo],
+                listed.get(fold(photo.stem)) or split or "",
+            )
+        )
+    copies = Counter(row.group for row in rows)
+    folder.note(
+        [row.name for row in rows if copies[row.group] > 1],
+        "photos are copies of each other, and stay on one side of a split.",
+    )
+    return LabelledData(path, folder.root, kind, reading.classes, rows, problems, folder.notes)

@@ -1,0 +1,52 @@
+"""From what a user typed for --data to a data set."""
+
+import os
+from pathlib import Path
+
+from zoo.data.catalog import NAMED_SETS, ROOT_VARIABLE
+from zoo.data.labelled import LabelledData
+from zoo.data.labels.options import LabelOptions
+from zoo.data.labels.reading import Watch, read_labelled
+from zoo.data.samples import Split
+from zoo.data.splitting import LEFT_OUT, read_list
+from zoo.errors import DataError
+
+SAVED_SPLIT = Path("run/split.csv")  # in a model's folder
+
+
+def open_data(data: str, root: Path | None, options: LabelOptions, watch: Watch) -> str | LabelledData:
+    """A named set's name, or the export at a path. A name means the set wherever there is a data root."""
+    exists = os.path.exists(os.path.expanduser(data))
+    if data in NAMED_SETS and (root or os.environ.get(ROOT_VARIABLE) or not exists):
+        return data
+    if not exists:
+        raise DataError(
+            f"{data} does not exist, and there is no data set named {data!r}. "
+            f"Name a folder, or choose from {', '.join(NAMED_SETS)}."
+        )
+    return read_labelled(data, options, watch)
+
+
+def saved_split(model: Path, data: LabelledData) -> Path | None:
+    """The split that was saved with a model, if it lists any of these very photos."""
+    path = model / SAVED_SPLIT
+    listed = read_list(path) if path.is_file() else {}
+    return path if any(row.sha256 in listed for row in data.rows) else None
+
+
+def rows_to_score(data: LabelledData, model: Path | None, listed: Path | None) -> tuple[LabelledData, Split]:
+    """The data with its split, and the part of it that is fair to a model in the folder `model`.
+
+    If that model was trained on some of the photos, the others are its test rows. Otherwise they are the export's
+    own test rows, or its validation rows, or with no split all of them.
+    """
+    saved = None if listed or not model else saved_split(model, data)
+    if saved:
+        known = read_list(saved)
+        data = data.with_splits([known.get(row.sha256, "test") for row in data.rows])
+        seen = {row.group for row in data.rows if row.split != "test"}
+        data = data.with_splits([LEFT_OUT if r.split == "test" and r.group in seen else r.split for r in data.rows])
+    elif listed:
+        data = data.divided(listed=listed)
+    splits: tuple[Split, ...] = ("test", "val")
+    return data, next((split for split in splits if data.samples(split)), "test" if saved else "all")

@@ -1,0 +1,58 @@
+"""The end of a run: its curves and, after fine-tuning, the score before and after."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from zoo.data.labelled import LabelledData
+from zoo.data.samples import Split
+from zoo.evaluation.benchmark import Benchmark
+from zoo.evaluation.entrants import score_model
+from zoo.evaluation.plots import plot_worst
+from zoo.evaluation.results import Results
+from zoo.pretrained import open_model
+from zoo.publishing import record_scores
+
+
+def plot_history(history: Sequence[tuple[int, float, float]], path: Path) -> None:
+    """The loss and the validation score, from each validation's (step, mean loss, score)."""
+    steps, *series = zip(*history, strict=True)
+    figure = Figure(figsize=(9, 3.5), layout="constrained")
+    titles = ("Training loss, averaged between validations", "Validation F1 at its best threshold")
+    for axes, values, title in zip(figure.subplots(1, 2), series, titles, strict=True):
+        axes.plot(steps, values, "o-")
+        axes.set(title=title, xlabel="Step", xlim=(0, None))
+        axes.grid(alpha=0.3)
+    figure.savefig(path, dpi=110)
+
+
+def _line(title: str, results: Results) -> str:
+    metrics, (low, high) = results.metrics, results.intervals["f1"]
+    classes = [f"{name.removeprefix('f1/')} {value:.3f}" for name, value in metrics.items() if name.startswith("f1/")]
+    line = f"  {title:<7} F1 {metrics['f1']:.3f} (95%: {low:.3f} to {high:.3f}), within 2 px {metrics['f1_2px']:.3f}"
+    return f"{line}; by class: {', '.join(classes)}" if classes else line
+
+
+def score_run(
+    out: Path, run: Path, data: LabelledData | str, root: Path | None, start: str | None, device: str
+) -> Iterator[str]:
+    """Score the model in `out` on the rows that it did not train on, put that in its card, and say how it went."""
+    split: Split = "val" if isinstance(data, LabelledData) and not data.samples("test") else "test"
+    model = open_model(out)
+    after = score_model(model, benchmark := Benchmark(data, split, root), device=device)
+    record_scores(model, [after.score])
+    after.write(run / "results")
+    plot_worst(benchmark.worst, run / "worst.jpg")
+    if "f1" not in after.metrics:
+        yield f"The {split} photos have no labelled cracks, so there is no F1. Add some that do."
+        return
+    rows = "test photo(s), which training never saw" if split == "test" else "validation photo(s)"
+    yield f"Cracks on the {after.data['images']:,} {rows}:"
+    if before := start and score_model(open_model(start), Benchmark(data, split, root), device=device):
+        yield _line("before", before)
+    yield _line("after", after)
+    if split == "val":
+        yield "The checkpoint and the threshold were picked on these photos, so this flatters. A test folder would not."
+    if before and after.metrics["f1"] <= before.metrics["f1"]:
+        yield f"On cracks, the result is no better than the start. Keep using {start}, or label more photos."
