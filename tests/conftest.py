@@ -27,6 +27,7 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 REPOSITORY = Path(__file__).parents[1]
+QUIET = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False, "enable_model_summary": False}
 DATA_ROOT = os.environ.pop("CRACKZOO_DATA", None)  # only the tests that ask for `real_data` see it
 
 

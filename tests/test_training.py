@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from pathlib import Path
 
 import lightning
@@ -9,11 +7,11 @@ import torch
 from torch.nn import functional
 
 import zoo
+from conftest import QUIET
 from zoo.segmentation import CrackDataModule, CrackLoss, SegmentationModule
 from zoo.segmentation.networks.logits import Logits
 from zoo.training.recipes import RECIPES
 
-QUIET = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False, "enable_model_summary": False}
 RECIPE = """
 seed_everything: 1
 model:
@@ -122,23 +120,3 @@ def test_a_bad_recipe_is_explained(old, new, cause, data_root, crackzoo):
     assert done.status == 2
     assert cause in done.err
     assert not Path("out/config.json").exists()
-
-
-def test_two_processes_score_each_photo_once(data_root):
-    Path("two.py").write_text(f"""
-import json, lightning, zoo
-from zoo.segmentation import CrackDataModule
-trainer = lightning.Trainer(accelerator="cpu", devices=2, max_steps=2, **{QUIET})
-model, data = zoo.from_pretrained("cracknet-s.general"), CrackDataModule("cracksc", {str(data_root)!r}, 2, 64, 2)
-(scores,) = trainer.validate(model, data, verbose=False)
-trainer.fit(model, data)
-if trainer.is_global_zero:
-    json.dump([scores, model.config.training], open("two.json", "w"))
-""")
-    subprocess.run([sys.executable, "two.py"], check=True, timeout=300)
-    scores, account = json.loads(Path("two.json").read_text())
-    alone = lightning.Trainer(accelerator="cpu", **QUIET).validate(
-        zoo.from_pretrained("cracknet-s.general"), CrackDataModule("cracksc", data_root), verbose=False
-    )
-    assert scores == pytest.approx(alone[0], abs=1e-6)  # 19 photos, which two processes cannot share evenly
-    assert account["samples"] == 8

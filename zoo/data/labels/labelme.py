@@ -4,7 +4,7 @@ import json
 import math
 from base64 import b64decode
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -37,7 +37,7 @@ def read(folder: Folder, files: list[Path]) -> Iterator[Entry]:
         with parsing(path, "LabelMe JSON"):
             document = json.loads(path.read_bytes())
             written = document.get("imagePath") or ""
-            renamed = folder.photos_named(path.stem) and path.stem not in written
+            renamed = folder.photos_named(path.stem) and path.stem != PureWindowsPath(written).stem
             size = (int(document["imageWidth"]), int(document["imageHeight"])) if document.get("imageWidth") else None
             if photo := folder.find_photo(path.stem if renamed else written, path):
                 yield Entry(photo, path, tuple(map(_shape, document["shapes"])), size)

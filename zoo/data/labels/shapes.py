@@ -54,13 +54,20 @@ def patch(name: str, pixels: NDArray[np.bool_], corner: tuple[int, int]) -> Shap
     return Shape(name, "runs", runs=coco.encode(np.asfortranarray(pixels, np.uint8)), corner=corner)
 
 
+def _expand(text: str) -> list[int]:
+    """The runs in COCO's compressed text. pycocotools would decode a cut one into whatever its memory held."""
+    runs: list[int] = []
+    for number in re.findall(r"[P-o]{0,6}[0-O]", text):  # five bits a character, lowest first, with a sign
+        bits = 5 * len(number)
+        value = sum((ord(character) - 48 & 31) << 5 * place for place, character in enumerate(number))
+        runs.append(value - (value >> bits - 1 << bits) + (runs[-2] if len(runs) > 2 else 0))
+    return runs
+
+
 def run_lengths(name: str, counts: str | list[int], size: Sequence[int]) -> Shape:
     """COCO's encoding of a whole photo of `size` (height, width), compressed or not."""
     height, width = map(int, size)
-    if isinstance(counts, str):
-        if not re.fullmatch(r"([P-o]{0,6}[0-O])+", counts):  # the decoder trusts its input
-            raise ValueError(f"a mask of {name!r} is not in COCO's run-length encoding")
-        return Shape(name, "runs", runs={"size": [height, width], "counts": counts.encode()})
+    counts = _expand(counts) if isinstance(counts, str) else counts
     if min(counts) < 0 or sum(counts) != height * width:
         raise ValueError(f"the runs of a mask of {name!r} do not add up to {width}×{height}")
     return Shape(name, "runs", runs=coco.frPyObjects({"size": [height, width], "counts": counts}, height, width))

@@ -68,12 +68,20 @@ def count_tones(path: Path) -> Tones:
     for tone, count in tones.values():
         counts[tone] += count
     few = 0 < len(counts) <= FEW and path.suffix.lower() not in (".jpg", ".jpeg")
-    sparse = np.asarray(image.resize((256, 256), Image.Resampling.NEAREST).convert("RGB"), int).reshape(-1, 3)
-    strong = sparse[np.ptp(sparse, axis=1) > 100]
-    hues = np.bincount((strong > (strong.max(axis=1) + strong.min(axis=1))[:, None] / 2) @ [1, 2, 4])
+    side = 16 if few or image.mode == "L" else 256
+    sparse = (
+        np.asarray(image.resize((side, side), Image.Resampling.NEAREST).convert("RGB"), int).reshape(-1, 3).T.copy()
+    )
+    strong = sparse[:, np.ptp(sparse, axis=0) > 100]
+    hues = np.bincount([1, 2, 4] @ (strong > (strong.max(axis=0) + strong.min(axis=0)) / 2))
     palette = {code: tone for code, (tone, _) in tones.items()} if image.mode in ("L", "P") else {}
     return Tones(
-        image.size, counts, few, bool(np.median(sparse) > 127), int((hues > max(len(strong) / 20, 10)).sum()), palette
+        image.size,
+        counts,
+        few,
+        bool((sparse > 127).mean() > 0.5),
+        int((hues > max(hues.sum() / 20, 10)).sum()),
+        palette,
     )
 
 
