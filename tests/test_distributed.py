@@ -36,7 +36,7 @@ class Spy(torch.nn.Sequential):
             trace("crops", image.sum().item())
         return super().forward(images)
 
-zoo.register_model("spy")(lambda num_classes: Spy(torch.nn.Conv2d(3, num_classes, 3, padding=1), torch.nn.BatchNorm2d(1)))
+zoo.register_model("spy")(lambda num_classes: Spy(torch.nn.Conv2d(3, 1, 3, padding=1), torch.nn.BatchNorm2d(1)))
 writes = lambda event, a: event == "open" and "out/" in str(a[0]) and a[2] & (os.O_WRONLY | os.O_RDWR)
 sys.addaudithook(lambda event, arguments: writes(event, arguments) and trace("writes", arguments[0]))
 """

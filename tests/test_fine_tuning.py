@@ -91,14 +91,11 @@ def test_an_own_network_trains_reruns_and_reaches_the_leaderboard(photos, crackz
 
 
 def test_the_best_checkpoint_is_saved_and_not_the_last(photos, crackzoo, monkeypatch):
-    record = SegmentationModule.record_step
+    def spoil(model):
+        if model.global_step > 50:
+            model.network[-1].weight.data.neg_()
 
-    def spoil(model, images):
-        if model.global_step >= 50:
-            model.network[-1].weight.data.zero_()
-        record(model, images)
-
-    monkeypatch.setattr(SegmentationModule, "record_step", spoil)
+    monkeypatch.setattr(SegmentationModule, "on_validation_start", spoil)
     flags = ("--steps", 60, "--lr", 0.02, "--trainer.callbacks=null", *BRIEF)
     assert crackzoo("train", *MY_NET, "--data", photos, "-o", "out", *flags).status == 0
     config = zoo.load_predictor("out").config

@@ -294,7 +294,7 @@ def test_classes_are_chosen_merged_and_renamed():
     export("yolo", ROOT, made)
     (ROOT / "data.yaml").unlink()
     save(ROOT / "labels/classes.txt", "Riss\nAbplatzung\n")
-    with pytest.raises(zoo.DataError, match="classes abplatzung, riss. Say which are cracks"):
+    with pytest.raises(zoo.DataError, match=r"classes abplatzung, riss\. Say which are cracks"):
         masks_of()
     with pytest.raises(zoo.DataError, match="have no 'ris'"):
         masks_of(classes=["Ris=crack"])

@@ -7,11 +7,12 @@ import numpy as np
 import onnx
 import pytest
 import torch
-from lightning import LightningModule
+from lightning import LightningModule, Trainer
 from safetensors.torch import load_file
+from torch.utils.data import DataLoader
 
 import zoo
-from zoo.segmentation import CrackLoss
+from conftest import QUIET
 
 
 @pytest.fixture
@@ -30,35 +31,40 @@ def replace_file(folder, name, content):
     edit_config(folder, lambda config: config["sha256"].update({name: sha256(content).hexdigest()}))
 
 
+SMALL = {name: {"width": 8} for name in zoo.list_models() if "deepcrack" in name or name == "segnet"}
+SMALL |= {"unet": {"encoder": "resnet18"}, "deeplabv3plus": {"encoder": "resnet18"}, "smp": {"encoder": "tu-resnet10t"}}
+
+
 @pytest.mark.parametrize("name", zoo.list_models("segmentation"))
 def test_every_architecture_trains_saves_and_exports(name, cracked, capfd):
     torch.manual_seed(0)
-    small = {"width": 8} if "deepcrack" in name or name == "segnet" else {}
-    small |= (
-        {"encoder": "resnet18"}
-        if name in ("unet", "deeplabv3plus")
-        else {"encoder": "tu-resnet10t"}
-        if name == "smp"
-        else {}
-    )
-    model = zoo.create_model(name, classes=("crack", "joint"), **small)
+    model = zoo.create_model(name, classes=("crack", "joint"), **SMALL.get(name, {}))
     assert isinstance(model, LightningModule)
-    for layer in model.modules():  # so that the untrained network's output varies, well away from 0
+    for layer in model.modules():  # so that the barely trained network's output varies, well away from 0
         if isinstance(layer, torch.nn.BatchNorm2d):
             layer.momentum = None
         elif isinstance(layer, torch.nn.Conv2d) and layer.bias is not None:
             layer.bias.data.fill_(0.5)
-    target = (torch.rand(2, 2, 64, 96) < 0.1).float()
-    CrackLoss()(model.network(torch.rand(2, 3, 64, 96)), target, torch.ones(2, 1, 64, 96)).backward()
-    assert all(weights.grad.abs().sum() > 0 for weights in model.parameters())
+    photo, mask = (torch.from_numpy(pixels[:192, :256]).float() for pixels in cracked)
+    item = {"image": photo.permute(2, 0, 1) / 255, "target": torch.stack([mask, 1 - mask])}
+    before = [weights.clone() for weights in model.parameters()]
+    batches = DataLoader([item, {key: tensor.flip(1) for key, tensor in item.items()}], batch_size=2)
+    Trainer(accelerator="cpu", max_steps=2, limit_val_batches=0, **QUIET).fit(model, batches)
+    assert all(weights.grad is not None for weights in model.parameters())  # or several devices would hang
+    assert sum(torch.equal(*pair) for pair in zip(before, model.parameters(), strict=True)) < len(before) / 10
+    capfd.readouterr()
 
     model.save_pretrained("saved")
-    expected = model.predict(cracked[0]).probabilities
+    loaded, predictor = zoo.from_pretrained("saved"), zoo.load_predictor("saved")
+    for height, width in ((1, 1), (33, 271), (199, 97)):
+        expected = model.predict(part := cracked[0][:height, :width]).probabilities
+        assert expected.shape == (2, height, width)
+        np.testing.assert_array_equal(loaded.predict(part).probabilities, expected)
+        # SegNet's unpooling jumps where two values tie to the last bit, so a few of its pixels may differ more.
+        share = 0.98 if name in ("segnet", "hierarchical-deepcrack") else 1
+        assert np.quantile(np.abs(predictor.predict(part).probabilities - expected), share) < 1e-4
+    assert expected.std(axis=(1, 2)).min() > 0.002
     assert model.network.training
-    assert expected.shape == (2, 200, 280)
-    assert expected.std() > 0.01
-    np.testing.assert_array_equal(zoo.from_pretrained("saved").predict(cracked[0]).probabilities, expected)
-    np.testing.assert_allclose(zoo.load_predictor("saved").predict(cracked[0]).probabilities, expected, atol=1e-4)
     assert capfd.readouterr() == ("", "")
 
 

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 TASKS = ("segmentation",)
 LARGEST_TILE = 4096
+NEW_HEAD_SHARE = 25.0  # of the learning rate, for a head with new classes on a trained body
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import sha256
@@ -20,9 +21,10 @@ from timm.optim import Muon
 from torch import Tensor, nn
 
 from crackzoo_hub import CONFIG, GRAPH, WEIGHTS, ModelFolder
-from zoo.config import IMAGENET, UNNAMED_DATA, ModelConfig
+from zoo.config import IMAGENET, NEW_HEAD_SHARE, UNNAMED_DATA, ModelConfig
 from zoo.errors import ModelError
 from zoo.export import export_onnx
+from zoo.heads import copy_weights, head_of
 from zoo.inference.predictor import Predictor
 from zoo.pretrained import StoredModel, open_model
 from zoo.publishing import card_of, push_model, save_model
@@ -59,6 +61,7 @@ class ZooModule(LightningModule):
         optimizer: "muon", which uses AdamW for the weights that are not matrices, or "sgd" with a momentum of 0.9.
         learning_rate: The peak rate. It rises over the first 4% of the steps, and falls to 0 over the last 70%.
         backbone_share: The share of that rate at which `network.backbone`, if there is one, learns.
+        head_share: The same for the head. A new one on a trained body has far to go, and wants `NEW_HEAD_SHARE`.
         weight_decay: Applied to matrices and kernels.
     """
 
@@ -71,6 +74,7 @@ class ZooModule(LightningModule):
         optimizer: Literal["muon", "sgd"] = "muon",
         learning_rate: float = 2e-3,
         backbone_share: float = 0.33,
+        head_share: float = 1.0,
         weight_decay: float = 0.05,
     ):
         super().__init__()
@@ -83,7 +87,7 @@ class ZooModule(LightningModule):
         except ValueError as error:
             raise ModelError(f"Cannot create {architecture}: {error}.") from error
         self.optimizer_name, self.weight_decay = optimizer, weight_decay
-        self.learning_rate, self.backbone_share = learning_rate, backbone_share
+        self.learning_rate, self.backbone_share, self.head_share = learning_rate, backbone_share, head_share
         self._loaded_as, self._loaded_card = "", b""
         # With the resolved options and no backbone download, for `load_from_checkpoint`.
         self._set_hparams({"architecture": architecture, "classes": list(classes), "options": resolved})
@@ -106,37 +110,15 @@ class ZooModule(LightningModule):
         return module.eval()
 
     def adopt(self, trained: "ZooModule") -> None:
-        """Take the weights and settings of a model of the same architecture, whose classes may differ.
-
-        In the head, a class starts from the trained class of the same name, and a new kind of crack from the trained
-        crack. Other classes keep the weights that they have.
-        """
-        old, new = trained.config, self.config
-        theirs, ours = trained.network.state_dict(), self.network.state_dict()
-        head: set[str] = set()
-        if old.classes != new.classes:  # the head is whatever changes shape with the number of classes
-            probe, _ = find_architecture(old.architecture).build(len(old.classes) + 1, old.options, False)
-            head = {name for name, tensor in probe.state_dict().items() if tensor.shape != theirs[name].shape}
-        if ours.keys() != theirs.keys() or any(ours[name].shape != theirs[name].shape for name in ours.keys() - head):
-            raise ModelError(
-                f"{old.architecture} with {old.options} cannot start {new.architecture} with {new.options}."
-            )
-        sources = dict.fromkeys(new.crack_channels, old.crack_channels[0])
-        sources |= {channel: old.classes.index(name) for channel, name in enumerate(new.classes) if name in old.classes}
-        for name, tensor in ours.items():
-            if name not in head:
-                tensor.copy_(theirs[name])
-            elif tensor.shape[1:] == theirs[name].shape[1:] and len(tensor) * len(old.classes) == len(
-                theirs[name]
-            ) * len(new.classes):
-                for channel, source in sources.items():
-                    tensor.chunk(len(new.classes))[channel].copy_(theirs[name].chunk(len(old.classes))[source])
-        self.config = replace(old, options=new.options, classes=new.classes, scores=())
+        """Take the weights and settings of a model of the same architecture, whose classes may differ."""
+        copy_weights(trained.network, trained.config, self.network, self.config)
+        self.config = replace(trained.config, options=self.config.options, classes=self.config.classes, scores=())
 
     def with_classes(self, classes: Sequence[str]) -> Self:
         """A copy with a head for other classes on the same trained body, ready to fine-tune."""
         module = type(self)(self.config.architecture, classes=classes, options=self.config.options)
         module.adopt(self)
+        module.head_share = 1 if module.config.classes == self.config.classes else NEW_HEAD_SHARE
         return module
 
     def _fingerprint(self) -> str:
@@ -215,16 +197,15 @@ class ZooModule(LightningModule):
     def configure_optimizers(self) -> OptimizerLRScheduler:
         backbone = getattr(self.network, "backbone", None)
         slow = {id(p) for p in backbone.parameters()} if isinstance(backbone, nn.Module) else set()
+        head = head_of(self.network, self.config) if self.head_share != 1 else set()
+        members: dict[tuple[float, bool], list[nn.Parameter]] = defaultdict(list)
+        for name, weights in self.network.named_parameters():
+            share = self.head_share if name in head else self.backbone_share if id(weights) in slow else 1
+            members[share, weights.ndim > 1].append(weights)
         groups = [
-            {
-                "params": [p for p in self.network.parameters() if (id(p) in slow, p.ndim > 1) == (is_slow, is_matrix)],
-                "lr": self.learning_rate * (self.backbone_share if is_slow else 1),
-                "weight_decay": self.weight_decay * is_matrix,
-            }
-            for is_slow in (False, True)
-            for is_matrix in (False, True)
+            {"params": each, "lr": self.learning_rate * share, "weight_decay": self.weight_decay * is_matrix}
+            for (share, is_matrix), each in members.items()
         ]
-        groups = [group for group in groups if group["params"]]
         optimizer = (
             torch.optim.SGD(groups, momentum=0.9) if self.optimizer_name == "sgd" else Muon(groups, nesterov=True)
         )

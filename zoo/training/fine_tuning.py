@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from zoo.config import NEW_HEAD_SHARE
 from zoo.data.catalog import NamedSet
 from zoo.data.labelled import LabelledData
 from zoo.data.labels.options import LabelOptions
@@ -42,10 +43,14 @@ def fine_tuning(
     if isinstance(data, LabelledData):
         photos, pixels = len(data.samples("train")), data.mean_pixels
         source = {"path": str(data.path), "labels": asdict(labels), "split_file": split_file and str(split_file)}
-        kind, values["model.classes"] = "LabelledDataModule", data.classes
+        kind, classes = "LabelledDataModule", data.classes
     else:
         photos, pixels = len(data.samples("train", root)), SMALL_PHOTO
+        classes = ("crack",)
         kind, source = "CrackDataModule", {"sources": [{"name": data.name, "scale": [0.7, 1.4]}]}
+    values["model.classes"] = classes
+    if isinstance(start, StoredModel) and classes != start.config.classes:
+        values["model.head_share"] = NEW_HEAD_SHARE
     steps = steps or default_steps(photos, pixels, isinstance(start, StoredModel))
     epoch = max(math.ceil(steps / VALIDATIONS), 50)
     loading = {"batch_size": 6, "crop_size": 224, "steps_per_epoch": epoch, "augmentation": AUGMENTATION}

@@ -115,5 +115,5 @@ class Recipe(LightningCLI):
 
     def dump(self) -> str:
         """The recipe with every value filled in."""
-        text: str = self.parser.dump(self.config, skip_none=False)
+        text: str = self.parser.dump(self.config)
         return text
