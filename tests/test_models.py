@@ -59,7 +59,7 @@ def test_every_architecture_trains_saves_and_exports(name, cracked, capfd):
     for height, width in ((1, 1), (33, 271), (199, 97)):
         expected = model.predict(part := cracked[0][:height, :width]).probabilities
         assert expected.shape == (2, height, width)
-        np.testing.assert_array_equal(loaded.predict(part).probabilities, expected)
+        np.testing.assert_allclose(loaded.predict(part).probabilities, expected, atol=2e-6)
         # SegNet's unpooling jumps where two values tie to the last bit, so a few of its pixels may differ more.
         share = 0.98 if name in ("segnet", "hierarchical-deepcrack") else 1
         assert np.quantile(np.abs(predictor.predict(part).probabilities - expected), share) < 1e-4

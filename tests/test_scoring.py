@@ -115,5 +115,5 @@ def test_the_best_threshold_separates_the_classes():
     truth = np.eye(8, dtype=bool)
     tally = scoring.count(truth, np.where(truth, 0.305, 0.195).astype(np.float32), truth)
     blank = scoring.count(truth, np.zeros((8, 8), np.float32), truth & False)
-    assert scoring.best_threshold([tally, blank]) == 0.25
-    assert scoring.best_threshold([blank]) is None
+    assert scoring.best_threshold([tally, blank]) == (0.25, 0.5)
+    assert scoring.best_threshold([blank]) == (None, 0)

@@ -63,7 +63,7 @@ def evaluate(
     labels = options.label_options(label_format, classes, line_width, unlabelled, drawn_on)
     opened = open_data(data, data_root, labels, progress)
     if not isinstance(opened, str):
-        opened, unseen = rows_to_score(opened.checked(), stored and stored.folder.path, split_file)
+        opened, unseen = rows_to_score(opened.checked(), stored.folder.path if stored else None, split_file)
         typer.echo("\n".join(opened.notes), err=True, nl=bool(opened.notes))
         split = split or unseen
     benchmark = Benchmark(opened, split or "test", data_root)

@@ -68,7 +68,7 @@ def _report(recipe: "Recipe", out: Path) -> None:
     if recipe.checkpoints.history:
         plot_history(recipe.checkpoints.history, out / RUN / "curves.png")
         typer.echo(f"Its curves are in {out / RUN / 'curves.png'}")
-    sources = getattr(data, "sources", ())
+    sources = getattr(data, "sources", [])
     if scored := getattr(data, "labelled", None) or (start and len(sources) == 1 and sources[0].name):
         device = str(recipe.trainer.strategy.root_device)
         for line in score_run(out, out / RUN, scored, getattr(data, "root", None), start, device):

@@ -56,7 +56,7 @@ def hold_out(rows: Sequence[Row], split: str, share: float, seed: int) -> list[R
             kinds[row.group] |= {channel for channel, count in enumerate(row.pixels) if count}
     shuffled = np.random.default_rng([seed, SPLITS.index(split)]).permutation(list(kinds)).tolist()
     # From the first, so that even a single pick shows a crack.
-    ordered = sorted(shuffled, key=lambda group: sorted(kinds[group]) or [np.inf])
+    ordered = sorted(shuffled, key=lambda group: (not kinds[group], sorted(kinds[group])))
     count = min(max(round(share * len(ordered)), 1), len(ordered) - 1, MOST[split] if share < 0.25 else len(ordered))
     picked = {ordered[index * len(ordered) // count] for index in range(count)}
     return [replace(row, split=split) if row.split == "train" and row.group in picked else row for row in rows]

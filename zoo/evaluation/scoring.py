@@ -127,9 +127,9 @@ def scores(tally: Tally) -> dict[str, float | None]:
     }
 
 
-def best_threshold(tallies: list[Tally]) -> float | None:
-    """The hundredth that gives the highest mean F1 over the tallies that hold cracks, each with an equal say."""
+def best_threshold(tallies: list[Tally]) -> tuple[float | None, float]:
+    """The hundredth, from 0.05 to 0.95, with the highest mean F1 over the tallies, and that F1. None if it is 0."""
     candidates = np.arange(5, 96) / 100
     f1 = sum((f1_curve(tally) for tally in tallies), np.zeros(BINS))[np.searchsorted(THRESHOLDS, candidates)]
     best = candidates[f1 == f1.max()]
-    return float(best[len(best) // 2]) if f1.any() else None
+    return (float(best[len(best) // 2]), float(f1.max()) / len(tallies)) if f1.any() else (None, 0.0)

@@ -104,12 +104,12 @@ def glance(source: Encoded, side: int) -> tuple[tuple[int, int], int, NDArray[np
     It fails where `read_photo` would, in a fraction of the time for a large JPEG.
     """
     with _opened(source) as image:
-        size, orientation = image.size, image.getexif().get(ExifTags.Base.Orientation)
-        orientation = orientation if orientation in range(1, 9) else 1
+        size, tag = image.size, image.getexif().get(ExifTags.Base.Orientation, 1)
+        orientation = int(tag) if tag in range(1, 9) else 1
         if orientation > 4 and image.format != "TIFF":  # Pillow gives a TIFF's size as it will be once turned
             size = size[::-1]
         image.draft(None, (side, side))
-        return size, int(orientation), to_rgb(_decode(image), _name(source))[..., 1]
+        return size, orientation, to_rgb(_decode(image), _name(source))[..., 1]
 
 
 def turn_upright[T: np.generic](planes: NDArray[T], orientation: int) -> NDArray[T]:

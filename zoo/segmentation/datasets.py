@@ -66,7 +66,7 @@ class DecodedPhotos:
         decoded = Decoded(pack(photo, marked), len(marked), spots)
         if sample.has_mask and self._budget > 0:  # boxed frames are many, and seldom drawn
             self._kept[sample] = decoded
-            self._budget -= sum(array.nbytes for array in (*decoded.layers, *spots))
+            self._budget -= sum(each.nbytes for each in decoded.layers) + sum(each.nbytes for each in spots)
         return decoded
 
 
@@ -132,12 +132,12 @@ class Crops(Dataset[Item]):
         if lane not in self._visits or self._visits[lane][0] != number:
             rng = np.random.default_rng([self.seed, 0, number, lane])
             source, samples = self.mixture[rng.choice(len(self.mixture), p=self._shares)]
-            sample = samples[rng.integers(len(samples))]
+            sample = samples[int(rng.integers(len(samples)))]
             decoded = self._photos[sample]
             crops = [self._cut(rng, source, decoded, sample.has_mask) for _ in range(self.visit)]
             self._visits[lane] = number, sample, crops
         _, sample, crops = self._visits[lane]
-        photo, marked = crops[place][0], crops[place][1] / np.float32(255)
+        photo, marked = crops[place][0], np.divide(crops[place][1], 255, dtype=np.float32)
         target, valid = (marked, None) if sample.has_mask else (np.zeros_like(marked), 1 - marked[0])
         rng = np.random.default_rng([self.seed, 1, index])
         return to_item(*self.augmentation(rng, photo, target), valid)

@@ -69,7 +69,11 @@ class LabelledDataModule(SegmentationDataModule):
 
     def crops(self, lanes: int) -> Dataset[Item]:
         visit = min(max(round(self.labelled.mean_pixels / PIXELS_PER_CROP), 1), LONGEST_VISIT)
-        mixture = [(Source(self.labelled.name, scale=self.scale), self.labelled.samples("train"))]
+        rows = [row for row in self.labelled.rows if row.split == "train"]
+        # Half the crops are from any photo. The rest are shared equally by the classes, however rare one is.
+        showing = [[row.sample for row in rows if row.pixels[channel]] for channel in range(len(self.classes))]
+        mixture = [(Source(name, 1, self.scale), own) for name, own in zip(self.classes, showing, strict=True) if own]
+        mixture.append((Source("any", len(mixture), self.scale), [row.sample for row in rows]))
         return Crops(mixture, self.crop_size, self.augmentation or Augmentation(), self.seed, visit, lanes)
 
     def scored_rows(self, split: Split) -> dict[str, Sequence[Sample]]:

@@ -42,7 +42,7 @@ class SegmentationLoss(nn.Module):
 
 
 class CrackLoss(SegmentationLoss):
-    """Cross-entropy plus two Dice terms. With no crack in the target they still grow with the false alarms.
+    """Cross-entropy plus two Dice terms. For the first class, they grow with its false alarms even where it is absent.
 
     Args:
         batch_dice: Weight of Dice pooled over the batch, which follows pooled F1 and so favours wide cracks.
@@ -61,16 +61,19 @@ class CrackLoss(SegmentationLoss):
         super().__init__(cells, strongest_cell)
         self.batch_dice, self.image_dice, self.smooth = batch_dice, image_dice, smooth
 
-    def _dice_loss(self, overlap: Tensor, total: Tensor) -> Tensor:
-        return (1 - (2 * overlap + self.smooth) / (total + self.smooth)).mean()
+    def _dice_loss(self, overlap: Tensor, found: Tensor, true: Tensor) -> Tensor:
+        """From sums of pixels, with the classes last."""
+        # Where a class is absent, Dice drives it toward 0 so hard that a rare, new one never recovers.
+        counted = (true > 0) | (torch.arange(true.shape[-1], device=true.device) == 0)
+        return (counted * (1 - (2 * overlap + self.smooth) / (found + true + self.smooth))).mean()
 
     def pixel_loss(self, logits: Tensor, target: Tensor, valid: Tensor) -> Tensor:
         probabilities = torch.sigmoid(logits) * valid
-        overlap, total = (probabilities * target).sum((2, 3)), (probabilities + target).sum((2, 3))
+        sums = torch.stack([each.sum((2, 3)) for each in (probabilities * target, probabilities, target)])
         return (
             functional.binary_cross_entropy_with_logits(logits, target, valid)
-            + self.batch_dice * self._dice_loss(overlap.sum(0), total.sum(0))
-            + self.image_dice * self._dice_loss(overlap, total)
+            + self.batch_dice * self._dice_loss(*sums.sum(1))
+            + self.image_dice * self._dice_loss(*sums)
         )
 
 

@@ -99,25 +99,27 @@ class SegmentationModule(ZooModule):
     def _log_scores(self, stage: str, loaders: Any) -> list[scoring.Tally]:
         """Log each set's scores for cracks as `stage/set/metric`, and each class's F1 if there are several.
 
-        `stage/f1` and `stage/ods` are means over the sets and classes that have labels, whose tallies are returned.
+        `stage/f1` is the mean over the sets and classes that have labels, whose tallies are returned.
         """
         names = list(loaders) if isinstance(loaders, dict) else range(len(loaders) if isinstance(loaders, list) else 1)
         classes = self.config.classes if len(self.config.classes) > 1 else ()
-        logged, judged = {}, []
+        logged: dict[str, float | None] = {}
+        judged = []
         for index, name in enumerate(names):
             cracks, *others = (self._scores[index, c].to(self.device).pooled_tally() for c in range(1 + len(classes)))
             logged |= {f"{stage}/{name}/{metric}": value for metric, value in scoring.scores(cracks).items()}
             logged |= {f"{stage}/{name}/{c}/f1": scoring.scores(t)["f1"] for c, t in zip(classes, others, strict=True)}
             judged += [tally for tally in others or [cracks] if scoring.scores(tally)["recall"] is not None]
         self._scores.clear()
-        for metric in ("f1", "ods") if judged else ():
-            logged[f"{stage}/{metric}"] = fmean(scoring.scores(tally)[metric] or 0 for tally in judged)
+        if judged:
+            logged[f"{stage}/f1"] = fmean(scoring.mask_scores(tally)["f1"] or 0 for tally in judged)
         defined = {name: value for name, value in logged.items() if value is not None}
         self.log_dict(defined, sync_dist=True, reduce_fx="max")  # already equal on every process
         return judged
 
     def on_validation_epoch_end(self) -> None:
-        threshold = scoring.best_threshold(self._log_scores("val", self.trainer.val_dataloaders))
+        threshold, f1 = scoring.best_threshold(self._log_scores("val", self.trainer.val_dataloaders))
+        self.log("val/best_f1", f1, sync_dist=True, reduce_fx="max")
         if threshold and self.trainer.state.fn == "fit" and not self.trainer.sanity_checking:
             self.config = replace(self.config, threshold=threshold)
 

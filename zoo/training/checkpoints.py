@@ -77,9 +77,9 @@ class Checkpoints(Checkpoint):
     def on_validation_end(self, trainer: Trainer, _: LightningModule) -> None:
         if trainer.sanity_checking:
             return
-        if "val/ods" in trainer.callback_metrics and self._losses:
+        if "val/best_f1" in trainer.callback_metrics and self._losses:
             loss = torch.stack(self._losses).mean().item()
-            self.history.append(entry := (trainer.global_step, loss, trainer.callback_metrics["val/ods"].item()))
+            self.history.append(entry := (trainer.global_step, loss, trainer.callback_metrics["val/best_f1"].item()))
             if entry is self.best:
                 trainer.save_checkpoint(self.folder / BEST, weights_only=False)
         self._losses.clear()

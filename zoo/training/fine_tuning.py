@@ -40,6 +40,7 @@ def fine_tuning(
             "model.architecture": start.config.architecture,
             "model.options": start.config.options,
         }
+    source: dict[str, Any]
     if isinstance(data, LabelledData):
         photos, pixels = len(data.samples("train")), data.mean_pixels
         source = {"path": str(data.path), "labels": asdict(labels), "split_file": split_file and str(split_file)}

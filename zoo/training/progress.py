@@ -34,11 +34,12 @@ class StepBar(ProgressBar):
             self._bar.update(self._task, completed=trainer.global_step)
 
     def on_validation_end(self, trainer: Trainer, _: LightningModule) -> None:
-        if self._bar and (score := trainer.callback_metrics.get("val/ods")) is not None:
+        if self._bar and (score := trainer.callback_metrics.get("val/best_f1")) is not None:
             self._bar.console.print(f"Step {trainer.global_step:,}: validation F1 {score:.3f} at its best threshold")
 
     def on_train_end(self, *_: Any) -> None:
         if self._bar:
             self._bar.stop()
 
-    on_exception = on_train_end
+    def on_exception(self, *_: Any) -> None:
+        self.on_train_end()

@@ -14,6 +14,8 @@ from zoo.evaluation.results import Results
 from zoo.pretrained import open_model
 from zoo.publishing import record_scores
 
+LEAST_GAIN = 0.005  # in F1, to count as better
+
 
 def plot_history(history: Sequence[tuple[int, float, float]], path: Path) -> None:
     """The loss and the validation score, from each validation's (step, mean loss, score)."""
@@ -54,5 +56,5 @@ def score_run(
     yield _line("after", after)
     if split == "val":
         yield "The checkpoint and the threshold were picked on these photos, so this flatters. A test folder would not."
-    if before and after.metrics["f1"] <= before.metrics["f1"]:
-        yield f"On cracks, the result is no better than the start. Keep using {start}, or label more photos."
+    if before and after.metrics["f1"] < before.metrics["f1"] + LEAST_GAIN:
+        yield f"On cracks, the result is no better than the start, {start}. More photos or more --steps may help."

@@ -36,7 +36,8 @@ class CrackNet(nn.Module):
     """Maps N×3×H×W RGB in 0..1, with sides that divide by 32, to N×C×H×W logits.
 
     A second head rates 16-px cells. In eval mode a pixel keeps its logit only if a cell nearby is sure of a crack:
-    faint stretches of a real crack survive, and lone look-alikes do not. In training both heads are returned.
+    faint stretches of a real crack survive, and lone look-alikes do not. This holds for the first class only, as a
+    class that is learnt from a few photos is seldom that sure. In training both heads are returned.
 
     Args:
         num_classes: Output channels.
@@ -106,10 +107,11 @@ class CrackNet(nn.Module):
         if self.training:
             return Logits(functional.pixel_shuffle(pixels, 2), cells)
         if self.vouch_level:
-            best = functional.max_pool2d(cells, 2 * self.vouch_reach + 1, 1, self.vouch_reach)
+            best = functional.max_pool2d(cells[:, :1], 2 * self.vouch_reach + 1, 1, self.vouch_reach)
             shortfall = functional.relu(math.log(self.vouch_level / (1 - self.vouch_level)) - best)
             doubt = functional.interpolate(DOUBT * shortfall, scale_factor=2.0**CELL_LEVEL, mode="bilinear")
-            pixels = (pixels.unflatten(1, (-1, 4)) - doubt.unsqueeze(2)).flatten(1, 2)
+            first, *others = pixels.split(4, dim=1)
+            pixels = torch.cat([first - doubt, *others], dim=1) if others else pixels - doubt
         return functional.pixel_shuffle(pixels, 2)
 
 

@@ -43,8 +43,8 @@ class NonLocal(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         query = self.query(features)
         key, value = functional.max_pool2d(self.key_value(features), self.pool).chunk(2, dim=1)
-        tokens = (each.flatten(2).transpose(1, 2).unsqueeze(1).contiguous() for each in (query, key, value))
-        attended = functional.scaled_dot_product_attention(*tokens).squeeze(1).transpose(1, 2).reshape(query.shape)
+        q, k, v = (each.flatten(2).transpose(1, 2).unsqueeze(1).contiguous() for each in (query, key, value))
+        attended = functional.scaled_dot_product_attention(q, k, v).squeeze(1).transpose(1, 2).reshape(query.shape)
         return torch.cat([features, self.norm(attended.contiguous(memory_format=torch.channels_last))], dim=1)
 
 

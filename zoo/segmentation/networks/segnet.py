@@ -14,7 +14,7 @@ from zoo.segmentation.networks.normalise import Normalise
 def pool(features: Tensor) -> tuple[Tensor, Tensor]:
     """2×2 max pooling, and where each maximum was, for `unpool`."""
     if not torch.compiler.is_exporting():
-        pooled, indices = functional.max_pool2d_with_indices(features, 2)
+        pooled, indices = functional.max_pool2d_with_indices(features, (2, 2))
         return pooled, indices
     # ONNX export has no max_unpool2d, so the graph keeps each maximum's corner, 0 to 3, in place of its index.
     pooled, corners = functional.pixel_unshuffle(features, 2).unflatten(1, (-1, 4)).max(dim=2)
@@ -24,7 +24,7 @@ def pool(features: Tensor) -> tuple[Tensor, Tensor]:
 def unpool(features: Tensor, places: Tensor) -> Tensor:
     """Twice the size, with each value where `pool` found the maximum and 0 elsewhere."""
     if not torch.compiler.is_exporting():
-        return functional.max_unpool2d(features, places, 2)
+        return functional.max_unpool2d(features, places, (2, 2))
     chosen = places.unsqueeze(2) == torch.arange(4).view(4, 1, 1)
     return functional.pixel_shuffle((features.unsqueeze(2) * chosen).flatten(1, 2), 2)
 
