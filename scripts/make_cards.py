@@ -28,12 +28,19 @@ BENCHMARKS = [
     ("deepcrack", "test"),
     ("crack500", "test"),
     ("cfd", "all"),
+    ("cfd", "test"),
     ("shadow-crack", "test"),
     ("cracksc", "test"),
     ("noncrack", "test"),
 ]
 NAMES = sorted(zoo.list_pretrained(), key=lambda name: name != DEFAULT_MODEL)
 _SCORES = re.compile(r"(?<=<!-- scores -->\n).*?(?=<!-- end of scores -->)", re.DOTALL)
+
+
+def benchmarks_of(name: str) -> list[tuple[str, str]]:
+    """A set is scored whole only for a model that never trained on it."""
+    trained_on = [data.name for data in open_model(name).config.training_data]
+    return [(data, split) for data, split in BENCHMARKS if split != "all" or data not in trained_on]
 
 
 def results_of(name: str) -> dict[tuple[str, str], Results]:
@@ -49,7 +56,7 @@ def score_missing(name: str) -> None:
     for folder in RESULTS.glob(f"{name}-{'?' * 8}"):
         if not folder.name.endswith(stored.weights_sha256[:8]):
             shutil.rmtree(folder)  # of weights that are no longer shipped
-    for rows in BENCHMARKS:
+    for rows in benchmarks_of(name):
         if rows not in on_file:
             cost = measure_cost(stored, available_cores()) if rows == BENCHMARKS[0] else None
             print(score_model(stored, Benchmark(*rows), cost=cost).write(RESULTS))
@@ -58,8 +65,8 @@ def score_missing(name: str) -> None:
 def readme_scores(entries: list[Results]) -> str:
     lines = [f"| Test set | Score | {' | '.join(f'`{name}`' for name in NAMES)} |", "|---|---|" + "--:|" * len(NAMES)]
     for ranking in rank(entries):
-        rows = {row.results.model.name: row for row in ranking.rows}
-        cells = [f"{rows[name].score:.3f}{'' if rows[name].saw_set == 'yes' else ' †'}" for name in NAMES]
+        scores = {row.results.model.name: f"{row.score:.3f}" + " †" * (row.saw_set != "yes") for row in ranking.rows}
+        cells = [scores.get(name, "–") for name in NAMES]
         lines.append(f"| {ranking.title} | {METRIC_TITLES[ranking.metric]} | {' | '.join(cells)} |")
     return "\n".join(lines) + "\n"
 
@@ -69,7 +76,7 @@ def generated() -> dict[Path, bytes]:
     files, released = {}, []
     for name in NAMES:
         stored, on_file = open_model(name), results_of(name)
-        released += (entries := [on_file[rows] for rows in BENCHMARKS])
+        released += (entries := [on_file[rows] for rows in benchmarks_of(name)])
         config = replace(stored.config, scores=tuple(results.score for results in entries))
         files[stored.folder.path / CONFIG] = replace(stored.folder, model=config.to_dict()).config_bytes()
         files[stored.folder.path / CARD] = files[CARDS / f"{name}.md"] = write_card(name, config).encode()

@@ -39,7 +39,7 @@ def test_every_results_file_of_a_released_model_is_of_its_shipped_weights(make_c
     entries = make_cards["read_results"]([REPOSITORY / "cards/results"])
     for name in zoo.list_pretrained():
         named = [results for results in entries if results.model.name == name]
-        assert len(named) == len(make_cards["results_of"](name)) == len(make_cards["BENCHMARKS"])
+        assert len(named) == len(make_cards["results_of"](name)) == len(make_cards["benchmarks_of"](name))
 
 
 @pytest.mark.parametrize("name", zoo.list_pretrained())
@@ -50,7 +50,7 @@ def test_a_released_card_is_valid_and_its_usage_runs(name, cracked):
     assert listed["deepcrack", "f1"] == round(config.scores[0].metrics["f1"], 4)
     assert all(text in card.text for text in ("Non-commercial use only", "Liu et al. 2019", "| compute |"))
     assert config.training["recipe"] == name
-    assert "cfd" not in [data.name for data in config.training_data]
+    assert ("cfd" in [data.name for data in config.training_data]) == name.endswith(".cfd")
     Image.fromarray(cracked[0]).save("photo.jpg")
     exec(re.search(r"```python\n(.*?)```", card.text, re.DOTALL)[1], names := {})
     assert names["cracks"]

@@ -23,6 +23,8 @@ SCENES = scenes(4)
 
 def masks_of(path=ROOT, **options):
     data = read_labelled(path, LabelOptions(**options)).checked()
+    for row in data.rows:
+        assert row.pixels == tuple(row.sample.read_labels().sum(axis=(1, 2)))
     return {row.sample.photo.stem: row.sample.read_labels() for row in data.rows}
 
 
@@ -335,6 +337,21 @@ def test_a_seeded_split_keeps_copies_together_and_is_saved():
     Path("split.csv").write_bytes(data.divided(1).split_list())
     (ROOT / "images").rename(ROOT / "photos")
     assert list(splits_of(read_labelled(ROOT).divided(0, Path("split.csv"))).values()) == list(second.values())
+
+
+@pytest.mark.parametrize("header", ["image,split", "Image; Split", "image\tsplit"])
+def test_a_split_list_as_a_spreadsheet_saves_it(header):
+    rows = [header, *(f"images\\p{n}.jpg{header[5]}{split}" for n, split in enumerate(["Test", "train", "val"]))]
+    Path("split.csv").write_text("\n".join(rows), encoding="utf-8-sig", newline="\r\n")
+    data = read_labelled(export("masks", ROOT, SCENES)).divided(listed=Path("split.csv"))
+    assert list(splits_of(data).values()) == ["test", "train", "val", "train"]
+
+
+def test_other_pictures_are_taken_neither_for_clean_photos_nor_for_masks():
+    export("yolo", ROOT / "annotations", SCENES)
+    (ROOT / "annotations/images").rename(ROOT / "annotations/all")
+    save(ROOT / "runs/train_batch0.jpg", SCENES[0].photo)
+    assert list(masks_of()) == ["p0", "p1", "p2", "p3"]
 
 
 def test_too_few_photos_are_refused():

@@ -8,6 +8,7 @@ from torch.nn import functional
 
 import zoo
 from conftest import QUIET
+from zoo.pretrained import open_model
 from zoo.segmentation import CrackDataModule, CrackLoss, SegmentationModule
 from zoo.segmentation.networks.logits import Logits
 from zoo.training.recipes import RECIPES
@@ -44,6 +45,16 @@ def test_unlabelled_pixels_teach_nothing_and_false_alarms_always_cost():
         assert not unlabelled.any()
 
 
+def test_dice_does_not_push_down_a_further_class_that_is_absent():
+    logits, valid = torch.zeros(1, 2, 32, 32, requires_grad=True), torch.ones(1, 1, 32, 32)
+    with_dice, without = (
+        torch.autograd.grad(loss(logits, torch.zeros(1, 2, 32, 32), valid), logits)[0]
+        for loss in (CrackLoss(), CrackLoss(0, 0))
+    )
+    assert (with_dice[:, 0] > without[:, 0]).all()
+    assert torch.equal(with_dice[:, 1], without[:, 1])
+
+
 def test_a_plain_trainer_learns_and_its_logs_match_evaluate(data_root, crackzoo):
     lightning.seed_everything(0)
     model = SegmentationModule("tiny", learning_rate=0.05).eval()
@@ -69,16 +80,18 @@ def test_a_plain_trainer_learns_and_its_logs_match_evaluate(data_root, crackzoo)
 @pytest.mark.parametrize("recipe", sorted(path.stem for path in RECIPES.glob("*.yaml")))
 def test_every_shipped_recipe_runs(recipe, data_root, crackzoo, monkeypatch):
     monkeypatch.setattr("zoo.module.export_onnx", lambda *_: b"")  # slow, and tested with each architecture
-    text = (RECIPES / f"{recipe}.yaml").read_text()
-    Path("recipe.yaml").write_text(text.replace("name: rdd2022", "name: noncrack"))
-    brief = ["--trainer.max_steps=2", "--data.steps_per_epoch=2", "--data.crop_size=64", "--trainer.precision=32"]
+    monkeypatch.setattr("zoo.training.summary.score_run", lambda *_: [])
+    text = (RECIPES / f"{recipe}.yaml").read_text().replace("name: rdd2022", "name: noncrack")
+    Path("recipe.yaml").write_text(text.replace("bases/", f"{RECIPES.as_posix()}/bases/"))
+    brief = ["--steps=1", "--batch-size=2", "--crop-size=64", "--precision=32", "--trainer.limit_val_batches=1"]
+    brief += ['--model.options={"width": 4}'] * ("deepcrack" in recipe.split(".")[0] or "segnet" in recipe)
     done = crackzoo(
         "train", "recipe.yaml", "-o", "out", "--data-root", data_root, "--model.pretrained_backbone=false", *brief
     )
     assert done.status == 0, done.err
-    config = zoo.from_pretrained("out").config
-    assert (config.architecture, config.training["steps"]) == (recipe.split(".")[0], 2)
-    assert "cfd" not in [each.name for each in config.training_data]
+    config = open_model("out").config
+    assert (config.architecture, config.training["steps"]) == (recipe.split(".")[0], 1)
+    assert ("cfd" in [each.name for each in config.training_data]) == recipe.endswith(".cfd")
 
 
 def test_a_stopped_run_resumes_to_the_same_weights(data_root, crackzoo, monkeypatch):

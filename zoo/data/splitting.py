@@ -73,8 +73,11 @@ def write_list(rows: Sequence[Row]) -> bytes:
 def read_list(path: Path) -> dict[str, str]:
     """The split of each photo in a list, by its name and, if it is given, by its SHA-256."""
     splits: dict[str, str] = {}
-    with parsing(path, "a comma-separated UTF-8 list with the columns image and split"):
-        for row in csv.DictReader(StringIO(path.read_text("utf-8-sig", "surrogateescape")), skipinitialspace=True):
+    with parsing(path, "a UTF-8 list whose first line names the columns image and split"):
+        header, _, rows = path.read_text("utf-8-sig", "surrogateescape").strip().partition("\n")
+        delimiter = max(",;\t", key=header.count)  # a spreadsheet's depends on the country
+        columns = [name.strip(' "').lower() for name in header.split(delimiter)]
+        for row in csv.DictReader(StringIO(rows), columns, delimiter=delimiter, skipinitialspace=True):
             if not any(row.values()):
                 continue
             if (split := row["split"].strip().lower()) not in (*SPLITS, LEFT_OUT):

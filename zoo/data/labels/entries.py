@@ -1,5 +1,6 @@
 """What each format's reader gives."""
 
+import csv
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -33,6 +34,15 @@ def parsing(path: Path, kind: str) -> Iterator[None]:
     """Raise whatever a malformed file causes in the block as a `DataError` that names it."""
     try:
         yield
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, SyntaxError, RecursionError) as error:
+    except (
+        OSError,
+        ValueError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        SyntaxError,
+        RecursionError,
+        csv.Error,
+    ) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())[:200]
         raise DataError(f"{path} cannot be read as {kind}: {cause}. Export it again, or take it out.") from error

@@ -108,4 +108,6 @@ def _shared(first: Sequence[str], second: Sequence[str]) -> int:
 
 def _is_ours(path: Path) -> bool:
     marks = ("model.safetensors", "run/recipe.yaml", "report.html")
-    return path.name.endswith(CONTACT_SHEET) or (path.is_dir() and any((path / mark).exists() for mark in marks))
+    return path.name.endswith((CONTACT_SHEET, "-worst.jpg", "-curve.png")) or (
+        path.is_dir() and any((path / mark).exists() for mark in marks)
+    )

@@ -42,9 +42,14 @@ def _label_files(folder: Folder, only: Path | None) -> dict[Format, list[Path]]:
         beside = path.suffix.lower() == ".json" and len(content) < 64 and folder.photos_named(path.stem)
         if signed or beside:
             found.setdefault(signed[0] if signed else "labelme", []).append(path)
+        elif not content.strip():
+            raise DataError(f"{path} is empty. Export it again, or take it out.")
     if only and found:
         return found
-    found |= {"yolo": yolo.label_files(folder), "masks": [] if only else mask_files.label_files(folder)}
+    found["yolo"] = yolo.label_files(folder)
+    masks = [] if only else mask_files.label_files(folder)
+    # Beside other labels, pictures in a folder called "annotations" may well be the photos.
+    found["masks"] = masks if not any(found.values()) or mask_files.have_photos(folder, masks) else []
     return {name: files for name, files in found.items() if files}
 
 

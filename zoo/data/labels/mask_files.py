@@ -45,6 +45,12 @@ def label_files(folder: Folder) -> list[Path]:
     return [picture for picture in folder.photos if _is_mask_beside(folder, picture)]
 
 
+def have_photos(folder: Folder, files: list[Path]) -> bool:
+    """Whether any of the masks is named after a picture that is not one."""
+    masks = set(files)
+    return any(set(folder.photos_named(_AFFIX.sub("", mask.stem))) - masks for mask in masks)
+
+
 def read(folder: Folder, files: list[Path]) -> Iterator[Entry]:
     """An entry for each mask."""
     masks, missing = set(files), []

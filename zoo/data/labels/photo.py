@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from zoo.data.labels.classes import key
 from zoo.data.labels.entries import parsing
 from zoo.data.labels.shapes import Shape, draw
-from zoo.data.labels.tones import Legend
+from zoo.data.labels.tones import Legend, count_tones
 from zoo.data.samples import Sample
 from zoo.errors import DataError
 from zoo.imaging.photos import read_photo, turn_upright
@@ -61,6 +61,12 @@ class LabelledPhoto(Sample):
         if marked.shape[:0:-1] != size:
             raise DataError(f"{self.label} has changed size since it was checked. Run the command again.")
         return np.ascontiguousarray(turn_upright(marked, self.orientation))
+
+    def count_labels(self) -> tuple[int, ...]:
+        """The pixels that each class marks. This also finds out whether the labels can be read."""
+        if self.label and (legend := self.reading.legend) and legend.background:
+            return legend.count(count_tones(self.label), len(self.reading.classes))
+        return tuple(int(np.count_nonzero(plane)) for plane in self.read_labels())
 
     def read_classes(self) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
         return read_photo(self.photo), self.read_labels()

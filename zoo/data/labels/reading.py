@@ -8,8 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from zoo.data.duplicates import Fingerprint, fingerprint, group_copies
 from zoo.data.labelled import LabelledData
 from zoo.data.labels import tones
@@ -64,12 +62,16 @@ def _by_photo(
     unsure = [
         p for p in folder.photos if p not in labelled or labelled[p].doubtful or (empty and not labelled[p].shapes)
     ]
-    if options.unlabelled == "clean" or (kind == "yolo" and not options.unlabelled):
-        folder.note(unsure, "photo(s) have no labels, and count as free of cracks (--unlabelled skip leaves them out).")
-        return {photo: labelled.get(photo) for photo in folder.photos}
-    folder.note(unsure, "photo(s) have no labels, and are left out (--unlabelled clean counts them as free of cracks).")
-    left_out = set(unsure)
-    return {photo: labelled[photo] for photo in folder.photos if photo not in left_out}
+    # YOLO has no file for a clean photo. A folder with no labels at all, though, has not been labelled.
+    worked_on = {photo.parent for photo in labelled} if kind == "yolo" and not options.unlabelled else set()
+    clean = [photo for photo in unsure if options.unlabelled == "clean" or photo.parent in worked_on]
+    left_out = set(unsure).difference(clean)
+    folder.note(clean, "photo(s) have no labels, and count as free of cracks (--unlabelled skip leaves them out).")
+    folder.note(
+        sorted(left_out),
+        "photo(s) have no labels, and are left out (--unlabelled clean counts them as free of cracks).",
+    )
+    return {photo: labelled.get(photo) for photo in folder.photos if photo not in left_out}
 
 
 def _read_tones(folder: Folder, entries: Sequence[Entry], options: LabelOptions, watch: Watch) -> Reading:
@@ -125,12 +127,9 @@ def _orient(
             undecided.append((sample, orientation))
     # LabelMe, CVAT and YOLO tools show photos upright. Masks and COCO files come from anywhere.
     fixed: DrawnOn | None = "upright" if kind in ("labelme", "cvat", "yolo") else None
-    way = options.drawn_on or (
-        revealed.pop()
-        if len(revealed) == 1
-        else fixed or settle([p for p in undecided if p[1] < 5 or p[0].photo in sizes])
-    )
-    yield from (replace(sample, orientation=turn if way == "stored" else 1) for sample, turn in undecided)
+    same_size = [(sample, turn) for sample, turn in undecided if turn < 5 or sample.photo in sizes]
+    usual = options.drawn_on or (revealed.pop() if len(revealed) == 1 else fixed or settle(same_size))
+    yield from (replace(sample, orientation=turn if usual == "stored" else 1) for sample, turn in undecided)
 
 
 def _listed_splits(folder: Folder) -> dict[str, str]:
@@ -169,27 +168,17 @@ def read_labelled(
                 if size := tones.count_tones(label).size if shapes is None else entry.size:
                     sizes[photo] = size
     fitting = {sample.photo: sample for sample in _orient(folder, kind, samples, sizes, options)}
-
-    def count(sample: LabelledPhoto) -> tuple[int, ...]:
-        return tuple(int(np.count_nonzero(plane)) for plane in sample.read_labels())
-
-    pixels = _each(folder, count, {p: fitting[p] for p in prints if p in fitting}, watch, "Reading labels")
+    fitting = {photo: fitting[photo] for photo in prints if photo in fitting}
+    pixels = _each(folder, LabelledPhoto.count_labels, fitting, watch, "Reading labels")
     problems, listed, rows = list(dict.fromkeys(folder.problems)), _listed_splits(folder), []
     if not pixels:
         return LabelledData(path, folder.root, kind, reading.classes, [], problems, folder.notes).checked()
     for photo, group in zip(pixels, group_copies(list(pixels), [prints[p] for p in pixels]), strict=True):
         entry, name = entries[photo], photo.relative_to(folder.root).as_posix()
-        split = split_in(*folder.folders(photo)) or (entry and split_in(*folder.folders(entry.label), entry.split))
-        rows.append(
-            Row(
-                fitting[photo],
-                name,
-                prints[photo].sha256,
-                group,
-                pixels[photo],
-                listed.get(fold(photo.stem)) or split or "",
-            )
-        )
+        split = listed.get(fold(photo.stem)) or split_in(*folder.folders(photo))
+        if entry and not split:
+            split = split_in(*folder.folders(entry.label), entry.split)
+        rows.append(Row(fitting[photo], name, prints[photo].sha256, group, pixels[photo], split))
     copies = Counter(row.group for row in rows)
     folder.note(
         [row.name for row in rows if copies[row.group] > 1],

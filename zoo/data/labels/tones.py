@@ -101,7 +101,7 @@ class Legend:
     """How to read a set's masks.
 
     Attributes:
-        background: The set's commonest tone.
+        background: The set's commonest tone. Empty if some masks are blurred, so that tones cannot be matched.
         light: Whether most of its masks are light.
         channels: The channel of each tone that is a class. None if there is one class, whatever its tone.
     """
@@ -109,6 +109,18 @@ class Legend:
     background: str
     light: bool
     channels: Mapping[str, int] | None = None
+
+    def _channel(self, tone: str) -> int | None:
+        return self.channels.get(tone) if self.channels else None if tone == self.background else 0
+
+    def _is_inverted(self, marked: int, pixels: int) -> bool:
+        return not self.channels and marked > MOSTLY * pixels
+
+    def count(self, tones: Tones, classes: int) -> tuple[int, ...]:
+        """The pixels that `read` would mark in each class, for a set with a `background`."""
+        counts = [sum(n for tone, n in tones.counts.items() if self._channel(tone) == c) for c in range(classes)]
+        pixels = tones.counts.total()
+        return (pixels - counts[0],) if self._is_inverted(counts[0], pixels) else tuple(counts)
 
     def read(self, path: Path, classes: int) -> NDArray[np.bool_]:
         """C×H×W masks."""
@@ -118,10 +130,9 @@ class Legend:
         codes, tones = indexed
         marked = np.zeros((classes, *codes.shape), bool)
         for code, (tone, _) in tones.items():
-            channel = self.channels.get(tone) if self.channels else None if tone == self.background else 0
-            if channel is not None:
+            if (channel := self._channel(tone)) is not None:
                 marked[channel] |= codes == code
-        return ~marked if not self.channels and np.count_nonzero(marked) > MOSTLY * marked.size else marked
+        return ~marked if self._is_inverted(int(np.count_nonzero(marked)), marked.size) else marked
 
 
 def survey(masks: Mapping[Path, Tones]) -> tuple[Legend, list[str]]:

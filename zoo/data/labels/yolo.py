@@ -50,7 +50,9 @@ def _shape(line: str, names: dict[int, str]) -> Shape:
 
 def read(folder: Folder, files: list[Path]) -> Iterator[Entry]:
     """An entry for each file."""
-    names = class_names(folder)
+    names, places, paired = class_names(folder), {path.parent for path in files} - {folder.root}, set(files)
+    others = [path for path in folder.with_suffix(".txt") if path.parent in places and path not in paired]
+    folder.note([path for path in others if path.name.lower() not in NAME_LISTS], "label file(s) have no photo.")
     for path in files:
         with parsing(path, "YOLO polygons in UTF-8"):
             lines = path.read_text(encoding="utf-8-sig").splitlines()
