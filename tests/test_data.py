@@ -16,7 +16,7 @@ from zoo.data.crops import cut
 from zoo.data.samples import Sample
 from zoo.data.synthetic import cracked_concrete
 from zoo.segmentation import Augmentation, CrackDataModule, Source
-from zoo.segmentation.augmentation import fade_cracks
+from zoo.segmentation.augmentation import fade_cracks, fill_cracks
 from zoo.segmentation.datasets import Crops
 
 SIZES = {
@@ -62,7 +62,7 @@ def test_a_datamodule_for_each_set(data_root, name):
     assert all(value.dtype == torch.float32 and 0 <= value.min() <= value.max() <= 1 for value in batch.values())
     assert batch["target"].any() == (name != "noncrack")
     photo, mask = next(iter(data.val_dataloader()[name]))
-    assert (photo.shape, mask.shape, mask.dtype) == ((72, 100, 3), (72, 100), bool)
+    assert (photo.shape, mask.shape, mask.dtype) == ((72, 100, 3), (1, 72, 100), bool)
 
 
 def test_cfd_counts_only_the_segment_that_is_crack(data_root):
@@ -113,8 +113,17 @@ def test_a_mixture_follows_its_weights(tmp_path):
 
 def test_crops_are_new_each_epoch_and_the_same_in_any_worker(data_root):
     def epochs(workers):
-        everything = Augmentation(*[0.5] * 8)
-        data = CrackDataModule(["cfd", "noncrack"], data_root, 4, 64, 2, everything, workers, seed=1)
+        everything = Augmentation(*[0.5] * 9)
+        data = CrackDataModule(
+            ["cfd", "noncrack"],
+            data_root,
+            batch_size=4,
+            crop_size=64,
+            steps_per_epoch=2,
+            augmentation=everything,
+            workers=workers,
+            seed=1,
+        )
         loader, images = data.train_dataloader(), []
         for epoch in range(2):
             loader.sampler.set_epoch(epoch)
@@ -137,7 +146,7 @@ def test_targets_stay_on_their_cracks(data_root):
 def test_a_1_px_line_survives_any_warp(scale, angle):
     layers = np.zeros((300, 300, 4), np.uint8)
     layers[150] = 255
-    crop = cut(np.random.default_rng(0), layers, (150, 150), 64, scale, angle)
+    crop = cut(layers, (150, 150), 64, scale, angle, pose=5)
     assert label(crop[..., 3] > 0.4 * 255, return_num=True)[1] == 1
 
 
@@ -147,3 +156,13 @@ def test_fading_halves_a_cracks_contrast():
     fade_cracks(photo, target, 0.5)
     assert photo[31, 32] == pytest.approx(120, abs=2)
     assert photo[:29] == pytest.approx(200, abs=0.01)
+
+
+def test_debris_lightens_only_the_inside_of_wide_cracks():
+    photo, target = np.full((128, 128, 3), 200, np.float32), np.zeros((128, 128), np.float32)
+    target[10:12] = target[20:40] = 1
+    photo[target > 0] = 20
+    before = photo.copy()
+    fill_cracks(np.random.default_rng(0), photo, target)
+    assert photo[25:35].mean() > 50
+    np.testing.assert_allclose(photo[:18], before[:18], atol=0.5)

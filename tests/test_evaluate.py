@@ -137,7 +137,7 @@ def test_scores_go_on_a_users_card_only_when_asked(evaluate, tiny_folder):
 
 @pytest.mark.parametrize(
     ("arguments", "data", "cause"),
-    [([], "cfd", "either a model or"), ([DEFAULT_MODEL], "rdd2022", "boxes"), ([DEFAULT_MODEL], "cdf", "Choose from")],
+    [([], "cfd", "either a model or"), ([DEFAULT_MODEL], "rdd2022", "boxes"), ([DEFAULT_MODEL], "cdf", "choose from")],
 )
 def test_wrong_calls(evaluate, arguments, data, cause):
     assert cause in evaluate(*arguments, data=data)

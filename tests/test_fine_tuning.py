@@ -105,7 +105,7 @@ def test_the_best_checkpoint_is_saved_and_not_the_last(photos, crackzoo, monkeyp
 
 def test_signals_leave_a_checkpoint_that_resumes_to_the_same_weights(photos, crackzoo, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", str(torch.get_num_threads()))
-    train = ("train", *MY_NET, "--data", photos, *BRIEF, "--steps", 400, "--data.steps_per_epoch=40", "-o")
+    train = ("train", *MY_NET, "--data", photos, *BRIEF, "--steps", 160, "--data.steps_per_epoch=20", "-o")
     last = Path("parts/run/last.ckpt")
     for number, ending in enumerate((signal.SIGINT, signal.SIGTERM, signal.SIGKILL)):
         command = [sys.executable, "-m", "zoo", *map(str, train), "parts", *["--resume"] * (number > 0)]

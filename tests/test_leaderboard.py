@@ -33,6 +33,7 @@ def add(
         false_cracks_per_image=None,
         cost=None,
         versions={},
+        curve=[],
     )
     return replace(results, **others).write(Path("results"))
 

@@ -117,3 +117,11 @@ def test_the_best_threshold_separates_the_classes():
     blank = scoring.count(truth, np.zeros((8, 8), np.float32), truth & False)
     assert scoring.best_threshold([tally, blank]) == (0.25, 0.5)
     assert scoring.best_threshold([blank]) == (None, 0)
+
+
+@given(seed=st.integers(0, 10**6))
+def test_the_stored_curve_lies_on_scikit_learns(seed):
+    probability, truth = images(seed)[0]
+    precision, recall, _ = metrics.precision_recall_curve(truth.ravel(), probability.ravel())
+    expected = [precision[recall >= level / 100 - 1e-9][-1] for level in range(1, 101)]
+    assert scoring.precision_by_recall(scoring.count(truth, probability, truth)) == pytest.approx(expected, abs=1e-4)

@@ -13,11 +13,11 @@ data:
     sources:
       - {name: deepcrack, scale: [0.6, 2.5]}
     augmentation: {fade: 0.2, joints: 0.05, shadows: 0.1, captions: 0.12, degrade: 0.3}
-    batch_size: 16
-    crop_size: 256
+    batch_size: 6
+    crop_size: 224
     steps_per_epoch: 1000
 trainer:
-  max_steps: 6000
+  max_steps: 7000
   callbacks:
     - class_path: lightning.pytorch.callbacks.EMAWeightAveraging
       init_args: {decay: 0.98, update_every_n_steps: 10}

@@ -6,24 +6,24 @@ model:
     architecture: cracknet-s
     options: {vouch_level: 0.93, vouch_reach: 7}
     pretrained_backbone: true
-    learning_rate: 3.0e-3
-    backbone_share: 0.33
+    learning_rate: 2.5e-3
+    backbone_share: 0.24
 data:
   class_path: zoo.segmentation.CrackDataModule
   init_args:
     sources:
       - {name: deepcrack, weight: 0.30, scale: [0.4, 2.0]}
-      - {name: crack500, weight: 0.26, scale: [0.28, 1.1]}
-      - {name: noncrack, weight: 0.12, scale: [0.6, 1.6]}
-      - {name: cracksc, weight: 0.11, scale: [0.75, 1.5]}
-      - {name: shadow-crack, weight: 0.09, scale: [0.6, 1.4]}
-      - {name: rdd2022, weight: 0.12, scale: [0.7, 1.6], every: 4}
+      - {name: crack500, weight: 0.25, scale: [0.28, 1.1]}
+      - {name: noncrack, weight: 0.15, scale: [0.6, 1.6]}
+      - {name: cracksc, weight: 0.13, scale: [0.75, 1.5]}
+      - {name: shadow-crack, weight: 0.10, scale: [0.6, 1.4]}
+      - {name: rdd2022, weight: 0.07, scale: [0.7, 1.5]}
     augmentation: {drawn_cracks: 0.25, fade: 0.33, joints: 0.2, paint: 0.07, shadows: 0.15, captions: 0.06, degrade: 0.35}
-    batch_size: 32
-    crop_size: 256
-    steps_per_epoch: 2000
+    batch_size: 6
+    crop_size: 224
+    steps_per_epoch: 3000
 trainer:
-  max_steps: 18000
+  max_steps: 21000
   callbacks:
     - class_path: lightning.pytorch.callbacks.EMAWeightAveraging
       init_args: {decay: 0.97, update_every_n_steps: 10}

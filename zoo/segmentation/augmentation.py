@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zoo.data import distractors
-from zoo.data.synthetic import add_crack
+from zoo.data.synthetic import add_crack, smooth_noise
 
 
 def fade_cracks(photo: NDArray[np.float32], target: NDArray[np.float32], amount: float) -> None:
@@ -18,6 +18,15 @@ def fade_cracks(photo: NDArray[np.float32], target: NDArray[np.float32], amount:
     intact = 1.001 - np.minimum(crack, 1)
     surface = cv2.blur(photo * intact[..., None], (31, 31)) / cv2.blur(intact, (31, 31))[..., None]
     photo += (amount * crack)[..., None] * np.maximum(surface - photo, 0)
+
+
+def fill_cracks(rng: np.random.Generator, photo: NDArray[np.float32], target: NDArray[np.float32]) -> None:
+    """Fill parts of the wide cracks in an H×W×3 photo with the surface from elsewhere, in place. Their rims stay."""
+    inside = cv2.erode(target, np.ones((rim := int(rng.integers(4, 8)), rim), np.uint8))
+    patches = np.clip(2 * smooth_noise(rng, target.shape, rng.uniform(4, 40)) + rng.uniform(0, 2), 0, 1)
+    cover = cv2.GaussianBlur(inside * patches, (0, 0), 0.8)
+    surface = np.roll(photo, rng.integers(40, 90, 2), (0, 1)) * rng.uniform(0.45, 1.05)
+    photo += cover[..., None] * (surface - photo)
 
 
 @dataclass
@@ -33,6 +42,7 @@ class Augmentation:
         captions: Time stamps, watermarks and borders.
         colour: Exposure, contrast, gamma and colour cast.
         degrade: Blur, sharpening, sensor noise or JPEG artefacts.
+        debris: Wide cracks partly filled, as with sand and stones, which teaches that they are not always dark.
     """
 
     drawn_cracks: float = 0.0
@@ -43,6 +53,7 @@ class Augmentation:
     captions: float = 0.0
     colour: float = 0.7
     degrade: float = 0.2
+    debris: float = 0.0
 
     @cached_property
     def _camera(self) -> albumentations.Compose:
@@ -79,6 +90,8 @@ class Augmentation:
             darkness = rng.uniform(min(0.15 + 3.5 * grain, 0.7), 0.85)
             photo, target[0] = add_crack(rng, photo, float(np.exp(rng.uniform(0, 1.7))), darkness)
         scene = photo.astype(np.float32)
+        if cracked and rng.random() < self.debris:
+            fill_cracks(rng, scene, target[0])
         if cracked and rng.random() < self.fade:
             fade_cracks(scene, target[0], rng.uniform(0.15, 0.6))
         for chance, draw in (

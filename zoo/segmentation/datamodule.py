@@ -136,9 +136,7 @@ class CrackDataModule(SegmentationDataModule):
         self.sources = [
             Source(s) if isinstance(s, str) else s for s in ([sources] if isinstance(sources, str) else sources)
         ]
-        if not self.sources or any(
-            min(s.weight, s.every, *s.scale) <= 0 or s.scale[0] > s.scale[1] for s in self.sources
-        ):
+        if not self.sources or any(min(s.weight, *s.scale) <= 0 or s.scale[0] > s.scale[1] for s in self.sources):
             raise UsageError("Give at least one source, each with positive values and a rising scale.")
         self.root, self._sets = root, [named_set(source.name) for source in self.sources]
 
@@ -153,7 +151,7 @@ class CrackDataModule(SegmentationDataModule):
                 named.samples(split, self.root)
 
     def crops(self, lanes: int) -> Dataset[Item]:
-        mixture = [(s, named_set(s.name).samples("train", self.root)[:: s.every]) for s in self.sources]
+        mixture = [(s, named_set(s.name).samples("train", self.root)) for s in self.sources]
         return Crops(mixture, self.crop_size, self.augmentation or Augmentation(), self.seed)
 
     def scored_rows(self, split: Split) -> dict[str, Sequence[Sample]]:

@@ -32,13 +32,11 @@ class Source:
         name: A named set.
         weight: Its share of the crops, relative to the other sources.
         scale: The range of enlargement, drawn log-uniformly.
-        every: Train on every nth row only, for sets whose neighbouring frames show one place.
     """
 
     name: str
     weight: float = 1.0
     scale: tuple[float, float] = (0.6, 1.6)
-    every: int = 1
 
 
 class Decoded(NamedTuple):
