@@ -68,6 +68,8 @@ def test_fine_tuning_learns_a_new_class_and_reports_honestly(crackzoo):
     assert (scored["split"], scored["images"]) == ("test", len(tested) + 2)
     scored = json.loads(crackzoo("evaluate", "cracknet-s.general", "--data", "Brücke", "--json", "--no-plots").out)
     assert (scored["data"]["split"], scored["data"]["images"]) == ("all", 22)
+    Path("out/run").rename("elsewhere")
+    assert "--split-file" in crackzoo("evaluate", "out", "--data", "Brücke").err
 
 
 def test_an_own_network_trains_reruns_and_reaches_the_leaderboard(photos, crackzoo):

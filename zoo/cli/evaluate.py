@@ -65,6 +65,11 @@ def evaluate(
     if not isinstance(opened, str):
         opened, unseen = rows_to_score(opened.checked(), stored.folder.path if stored else None, split_file)
         typer.echo("\n".join(opened.notes), err=True, nl=bool(opened.notes))
+        if not split and unseen == "all" and stored and opened.credits[0] in stored.config.training_data:
+            raise UsageError(
+                f"{stored.name} was trained on a folder called {opened.root.name}, and its split is not with it. "
+                "Pass its run/split.csv as --split-file, or --split all if these are other photos."
+            )
         split = split or unseen
     benchmark = Benchmark(opened, split or "test", data_root)
     data, split = benchmark.name, benchmark.split

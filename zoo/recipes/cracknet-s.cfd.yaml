@@ -5,6 +5,7 @@ model:
   class_path: zoo.segmentation.SegmentationModule
   init_args:
     architecture: cracknet-s
+    options: {vouch_level: 0.8, vouch_reach: 7}
     learning_rate: 1.5e-3
     backbone_share: 0.25
 data:

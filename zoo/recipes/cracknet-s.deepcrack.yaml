@@ -11,13 +11,13 @@ data:
   class_path: zoo.segmentation.CrackDataModule
   init_args:
     sources:
-      - {name: deepcrack, scale: [0.6, 2.5]}
-    augmentation: {fade: 0.2, joints: 0.05, shadows: 0.1, captions: 0.12, degrade: 0.3}
+      - {name: deepcrack, scale: [0.6, 3.0]}
+    augmentation: {fade: 0.3, debris: 0.35, captions: 0.1, colour: 0.9, degrade: 0.3}
     batch_size: 6
     crop_size: 224
     steps_per_epoch: 1000
 trainer:
-  max_steps: 7000
+  max_steps: 6000
   callbacks:
     - class_path: lightning.pytorch.callbacks.EMAWeightAveraging
       init_args: {decay: 0.98, update_every_n_steps: 10}

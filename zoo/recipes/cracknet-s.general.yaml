@@ -4,7 +4,7 @@ model:
   class_path: zoo.segmentation.SegmentationModule
   init_args:
     architecture: cracknet-s
-    options: {vouch_level: 0.93, vouch_reach: 7}
+    options: {vouch_level: 0.96, vouch_reach: 7}
     pretrained_backbone: true
     learning_rate: 2.5e-3
     backbone_share: 0.24

@@ -1,4 +1,4 @@
-# The released DeepCrack-GND: three quarters of the paper's width, so that it ships in under 20 MB.
+# For a GPU. Three quarters of the paper's width, whose weights take under 20 MB in float16.
 extends: bases/comparison.yaml
 model:
   init_args:
