@@ -1,13 +1,16 @@
 """Regenerate cards/, the released models' own cards, and the README's scores: python scripts/make_cards.py
 
 Results that are missing for the shipped weights are computed first, which needs CRACKZOO_DATA and, for the
-timing, an idle machine. Delete cards/results to compute them all again.
+timing, an idle machine. Delete a released model's folder in cards/results to compute its results again.
 """
 
 import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import gnd_tables
 
 import zoo
 from crackzoo_hub import CARD, CONFIG
@@ -32,6 +35,7 @@ BENCHMARKS = [
     ("shadow-crack", "test"),
     ("cracksc", "test"),
     ("noncrack", "test"),
+    ("deepcrack-aug", "test"),
 ]
 NAMES = sorted(zoo.list_pretrained(), key=lambda name: name != DEFAULT_MODEL)
 _SCORES = re.compile(r"(?<=<!-- scores -->\n).*?(?=<!-- end of scores -->)", re.DOTALL)
@@ -58,8 +62,23 @@ def score_missing(name: str) -> None:
             shutil.rmtree(folder)  # of weights that are no longer shipped
     for rows in benchmarks_of(name):
         if rows not in on_file:
-            cost = measure_cost(stored, available_cores()) if rows == BENCHMARKS[0] else None
-            print(score_model(stored, Benchmark(*rows), cost=cost).write(RESULTS))
+            print(score_model(stored, Benchmark(*rows)).write(RESULTS))
+
+
+def time_missing() -> None:
+    """Give the released models and the comparison rows a cost. A row's untrained network costs what it does."""
+    entries = read_results([RESULTS])
+    timed = {results.model.sha256 for results in entries if results.cost}
+    for results in entries:
+        name, architecture = results.model.name, results.model.name.removesuffix(".comparison")
+        if results.model.sha256 in timed or not (name in NAMES or architecture in gnd_tables.ARCHITECTURES):
+            continue
+        with TemporaryDirectory() as folder:
+            if name not in NAMES:
+                zoo.create_model(architecture, **gnd_tables.options(architecture)).save_pretrained(folder)
+            cost = measure_cost(open_model(name if name in NAMES else Path(folder)), available_cores())
+        print(replace(results, cost=cost).write(RESULTS))
+        timed.add(results.model.sha256)
 
 
 def readme_scores(entries: list[Results]) -> str:
@@ -80,7 +99,10 @@ def generated() -> dict[Path, bytes]:
         config = replace(stored.config, scores=tuple(results.score for results in entries))
         files[stored.folder.path / CONFIG] = replace(stored.folder, model=config.to_dict()).config_bytes()
         files[stored.folder.path / CARD] = files[CARDS / f"{name}.md"] = write_card(name, config).encode()
-    files |= {CARDS / name: content for name, content in leaderboard.build(rank(read_results([RESULTS]))).items()}
+    entries = read_results([RESULTS])
+    files |= {
+        CARDS / name: page for name, page in (leaderboard.build(rank(entries)) | gnd_tables.build(entries)).items()
+    }
     files[README] = _SCORES.sub(lambda _: readme_scores(released), README.read_text(encoding="utf-8")).encode()
     return files
 
@@ -88,5 +110,6 @@ def generated() -> dict[Path, bytes]:
 if __name__ == "__main__":
     for model in NAMES:
         score_missing(model)
+    time_missing()
     for path, content in generated().items():
         path.write_bytes(content)

@@ -1,8 +1,10 @@
 import re
-import runpy
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
+import gnd_tables
+import make_cards
 import pytest
 from huggingface_hub import ModelCard
 from markdown_it import MarkdownIt
@@ -16,13 +18,8 @@ from zoo.evaluation.cards import describe, licence
 from zoo.pretrained import DEFAULT_MODEL, RELEASED, open_model
 
 
-@pytest.fixture(scope="module")
-def make_cards():
-    return runpy.run_path(REPOSITORY / "scripts/make_cards.py")
-
-
-def test_cards_readme_and_leaderboard_agree_with_the_results_files(make_cards):
-    files = make_cards["generated"]()
+def test_cards_readme_and_leaderboard_agree_with_the_results_files():
+    files = make_cards.generated()
 
     # Matplotlib's pixels differ between its releases, so the plot is left out, in the page too.
     def comparable(content):
@@ -35,11 +32,11 @@ def test_cards_readme_and_leaderboard_agree_with_the_results_files(make_cards):
     assert f"{open_model(DEFAULT_MODEL).config.scores[0].metrics['f1']:.3f}".encode() in files[REPOSITORY / "README.md"]
 
 
-def test_every_results_file_of_a_released_model_is_of_its_shipped_weights(make_cards):
-    entries = make_cards["read_results"]([REPOSITORY / "cards/results"])
+def test_every_results_file_of_a_released_model_is_of_its_shipped_weights():
+    entries = make_cards.read_results([REPOSITORY / "cards/results"])
     for name in zoo.list_pretrained():
         named = [results for results in entries if results.model.name == name]
-        assert len(named) == len(make_cards["results_of"](name)) == len(make_cards["benchmarks_of"](name))
+        assert len(named) == len(make_cards.results_of(name)) == len(make_cards.benchmarks_of(name))
 
 
 @pytest.mark.parametrize("name", zoo.list_pretrained())
@@ -54,6 +51,20 @@ def test_a_released_card_is_valid_and_its_usage_runs(name, cracked):
     Image.fromarray(cracked[0]).save("photo.jpg")
     exec(re.search(r"```python\n(.*?)```", card.text, re.DOTALL)[1], names := {})
     assert names["cracks"]
+
+
+@pytest.mark.parametrize(
+    ("ods", "miou", "expected"),
+    [
+        (0.8, 0.9, "yes | ODS +10.00 on `a`; mIoU +5.00 on `b`"),
+        (0.8, 0.8, "in part | ODS +10.00 on `a`; mIoU -5.00 on `b`"),
+        (0.7, 0.1, "no | ODS +0.00 on `a`; mIoU -75.00 on `b`"),
+    ],
+)
+def test_a_claim_holds_only_against_the_best_rival_on_every_metric(ods, miou, expected):
+    scores = {"ours": (ods, miou), "a": (0.7, 0.6), "b": (0.5, 0.85)}
+    rows = {name: {"set": SimpleNamespace(metrics={"ods": x, "miou": y})} for name, (x, y) in scores.items()}
+    assert gnd_tables.verdict(rows, "ours", ["a", "b"], ["set"], ["ods", "miou"]) == expected
 
 
 def test_the_shipped_files_keep_to_their_budget():

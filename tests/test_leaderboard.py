@@ -74,6 +74,12 @@ def test_rows_under_different_rules_never_share_a_ranking(crackzoo):
     assert len({row["benchmark"] for row in rows}) == len(rows) == 7
 
 
+def test_training_on_a_part_of_the_stand_in_counts_as_training_on_it(crackzoo):
+    add("saw a part", 0.8, data="deepcrack-aug", trained_on=("cracksc",))
+    add("saw none", 0.7, data="deepcrack-aug", trained_on=("cfd",))
+    assert [row["trained_on_set"] for row in table(crackzoo)] == ["yes", "no"]
+
+
 def test_names_stay_text(crackzoo):
     name = "=1|<script>alert(1)</script>$\\frac$"
     assert add(name, 0.5, cost=COST).resolve().is_relative_to(Path("results").resolve())

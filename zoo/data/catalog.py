@@ -2,7 +2,7 @@
 
 import csv
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -192,6 +192,12 @@ NAMED_SETS = {
         ),
     )
 }
+
+
+def was_trained_on(name: str, trained_on: Collection[str]) -> bool:
+    """Whether a model that records the sets `trained_on` has seen the set `name`, or one of its parts."""
+    parts = [credit.name for credit in NAMED_SETS[name].credits] if name in NAMED_SETS else []
+    return any(part in trained_on for part in (name, *parts))
 
 
 def named_set(name: str) -> NamedSet:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from zoo.config import ModelConfig
-from zoo.data.catalog import NAMED_SETS
+from zoo.data.catalog import NAMED_SETS, was_trained_on
 from zoo.evaluation.markup import render
 
 CARD_METRICS = {"f1": "F1", "f1_2px": "F1, 2 px", "ods": "ODS", "ois": "OIS", "miou": "mIoU", "clean": "Clean"}
@@ -68,7 +68,8 @@ def describe(name: str, config: ModelConfig) -> tuple[dict[str, Any], str]:
             for score in config.scores
         ]
         metadata["model-index"] = [{"name": name, "results": results}]
-    trained_on = [data.name for data in config.training_data]
+    recorded = [data.name for data in config.training_data]
+    trained_on = {*recorded, *(data for data in NAMED_SETS if was_trained_on(data, recorded))}
     text = render(
         "card.md", name=name, config=config, licence=terms, sets=NAMED_SETS, metrics=CARD_METRICS, trained_on=trained_on
     )

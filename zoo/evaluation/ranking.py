@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from zoo.data.catalog import NAMED_SETS
+from zoo.data.catalog import NAMED_SETS, was_trained_on
 from zoo.errors import DataError
 from zoo.evaluation.results import PROTOCOL, Cost, Results
 
@@ -55,7 +55,7 @@ class Ranking:
 
 def _saw_set(results: Results) -> str:
     trained_on = results.model.trained_on
-    if trained_on and results.data["name"] in trained_on:
+    if was_trained_on(results.data["name"], trained_on or ()):
         return "yes"
     return "not stated" if trained_on is None or "unnamed" in trained_on else "no"
 

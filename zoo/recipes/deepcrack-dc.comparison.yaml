@@ -1,3 +1,3 @@
 extends: bases/comparison.yaml
 model:
-  init_args: {architecture: deepcrack-dc}
+  init_args: {architecture: deepcrack-dc, options: {width: 16}}

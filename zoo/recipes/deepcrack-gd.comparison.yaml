@@ -1,3 +1,3 @@
 extends: bases/comparison.yaml
 model:
-  init_args: {architecture: deepcrack-gd}
+  init_args: {architecture: deepcrack-gd, options: {width: 16}}

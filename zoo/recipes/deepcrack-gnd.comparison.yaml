@@ -1,3 +1,3 @@
 extends: bases/comparison.yaml
 model:
-  init_args: {architecture: deepcrack-gnd}
+  init_args: {architecture: deepcrack-gnd, options: {width: 16}}

@@ -1,14 +1,13 @@
-# For a GPU. Three quarters of the paper's width, whose weights take under 20 MB in float16.
-extends: bases/comparison.yaml
-model:
-  init_args:
-    options: {width: 48}
+# The released DeepCrack-GND: a quarter of the paper's width, which a CPU can train.
+extends: deepcrack-gnd.comparison
 data:
   init_args:
-    augmentation: {colour: 0.6, degrade: 0.15}
-    steps_per_epoch: 1000
+    augmentation: {fade: 0.15, debris: 0.3, colour: 0.7, degrade: 0.15}
+    batch_size: 6
+    crop_size: 160
+    steps_per_epoch: 2500
 trainer:
-  max_steps: 7000
+  max_steps: 12500
   callbacks:
     - class_path: lightning.pytorch.callbacks.EMAWeightAveraging
-      init_args: {decay: 0.95, update_every_n_steps: 20}
+      init_args: {decay: 0.97, update_every_n_steps: 10}

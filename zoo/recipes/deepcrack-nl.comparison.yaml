@@ -1,3 +1,3 @@
 extends: bases/comparison.yaml
 model:
-  init_args: {architecture: deepcrack-nl}
+  init_args: {architecture: deepcrack-nl, options: {width: 16}}

@@ -1,3 +1,3 @@
 extends: bases/comparison.yaml
 model:
-  init_args: {architecture: deepcrack}
+  init_args: {architecture: deepcrack, options: {width: 16}}

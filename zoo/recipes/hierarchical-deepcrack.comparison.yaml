@@ -1,3 +1,3 @@
 extends: bases/comparison.yaml
 model:
-  init_args: {architecture: hierarchical-deepcrack}
+  init_args: {architecture: hierarchical-deepcrack, options: {width: 16}}

@@ -1,3 +1,3 @@
 extends: bases/comparison.yaml
 model:
-  init_args: {architecture: segformer}
+  init_args: {architecture: segformer, options: {encoder: mit_b0}}

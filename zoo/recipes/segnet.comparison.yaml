@@ -1,3 +1,3 @@
 extends: bases/comparison.yaml
 model:
-  init_args: {architecture: segnet}
+  init_args: {architecture: segnet, options: {width: 16}}

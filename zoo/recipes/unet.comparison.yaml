@@ -1,3 +1,3 @@
 extends: bases/comparison.yaml
 model:
-  init_args: {architecture: unet}
+  init_args: {architecture: unet, options: {encoder: resnet18}}

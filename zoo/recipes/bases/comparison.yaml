@@ -5,10 +5,10 @@ model:
   init_args:
     architecture: deepcrack-gnd
     loss: {class_path: zoo.segmentation.FocalLoss}
-    learning_rate: 2.0e-3
+    learning_rate: 3.0e-3
     backbone_share: 1.0
 data:
   class_path: zoo.segmentation.DeepCrackAugDataModule
-  init_args: {batch_size: 16, crop_size: 256, steps_per_epoch: 500}
+  init_args: {batch_size: 8, crop_size: 128, steps_per_epoch: 800}
 trainer:
-  max_steps: 2000
+  max_steps: 1600
