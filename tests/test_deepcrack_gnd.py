@@ -112,6 +112,18 @@ def test_a_pass_shows_each_of_the_sixteen_views_once():
     assert len(set(poses)) == 16
 
 
+def test_zoom_enlarges_about_half_of_the_crops_with_their_labels():
+    mask = np.zeros((64, 64), np.uint8)
+    mask[27:37, 27:37] = 255
+    sample = Sample(save(Path("a.png"), np.dstack([mask] * 3)), save(Path("b.png"), mask))
+    views = Views([sample], 64, None, seed=0, zoom=3)
+    items = [views[index] for index in range(100)]
+    scales = np.array([item["target"].sum().sqrt() / 10 for item in items])
+    assert 0.35 < (scales > 1.1).mean() < 0.65
+    assert 2.6 < scales.max() < 3.1
+    assert all(item["image"][0][item["target"][0] > 0].min() > 0.4 for item in items)
+
+
 def test_the_stand_in_keeps_each_parts_split_and_trains_on_whole_views(data_root):
     data = DeepCrackAugDataModule(data_root, whole=True, batch_size=1)
     assert [len(*data.scored_rows(split).values()) for split in ("train", "val", "test")] == [639, 83, 434]

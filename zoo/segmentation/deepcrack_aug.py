@@ -28,12 +28,19 @@ PAPER_SIZE = (544, 384)
 class Views(Dataset[Item]):
     """All 16 views of every photo, shuffled anew for each pass, without end.
 
-    With a `side`, an item is a square from anywhere in the view. Without, it is the whole view of the photo resized
-    to 544×384. Corners that the turn leaves empty are filled by mirroring.
+    With a `side`, an item is a square from anywhere in the view, and half of them are enlarged by up to `zoom`.
+    Without, it is the whole view of the photo resized to 544×384. Corners that the turn leaves empty are mirrored.
     """
 
-    def __init__(self, samples: Sequence[Sample], side: int | None, augmentation: Augmentation | None, seed: int):
-        self.samples, self.side, self.augmentation, self.seed = samples, side, augmentation, seed
+    def __init__(
+        self,
+        samples: Sequence[Sample],
+        side: int | None,
+        augmentation: Augmentation | None,
+        seed: int,
+        zoom: float = 1.0,
+    ):
+        self.samples, self.side, self.augmentation, self.seed, self.zoom = samples, side, augmentation, seed, zoom
         self._photos, self._pass, self._order = DecodedPhotos(), -1, np.arange(0)
 
     def __getitem__(self, index: int) -> Item:
@@ -51,7 +58,8 @@ class Views(Dataset[Item]):
         frame = np.array(layers.shape[1::-1])
         room = np.maximum(frame - size, 0)
         centre = np.minimum(frame, size) / 2 - 0.5 + rng.integers(room + 1)
-        turned = turn(layers, centre, size, 45 * (view // 2))
+        scale = self.zoom ** max(rng.uniform(-1, 1), 0) if self.side and self.zoom > 1 else 1.0
+        turned = turn(layers, centre, size, 45 * (view // 2), scale)
         photo, marked = unpack([np.asarray(cv2.flip(turned, 1)) if view % 2 else turned], 1)
         target = (marked >= 112).astype(np.float32)  # under half, or a 1-px line would break up at 45°
         return to_item(*self.augmentation(rng, photo, target)) if self.augmentation else to_item(photo, target)
@@ -65,13 +73,19 @@ class DeepCrackAugDataModule(SegmentationDataModule):
         path: In their place, a folder of the authors' photos and masks, before any turning. It is split 7:3 into
             training and test rows, and a tenth of the training rows is kept for validation.
         whole: Train on whole views at 544×384, as the paper does, and not on crops.
+        zoom: Enlarge half of the crops by up to this, which teaches wide cracks. The paper does not.
     """
 
     def __init__(
-        self, root: str | Path | None = None, path: str | Path | None = None, whole: bool = False, **loading: Any
+        self,
+        root: str | Path | None = None,
+        path: str | Path | None = None,
+        whole: bool = False,
+        zoom: float = 1.0,
+        **loading: Any,
     ):
         super().__init__(**loading)
-        self.root, self.path, self.whole = root, path, whole
+        self.root, self.path, self.whole, self.zoom = root, path, whole, zoom
 
     @cached_property
     def labelled(self) -> LabelledData | None:
@@ -90,7 +104,8 @@ class DeepCrackAugDataModule(SegmentationDataModule):
         return self.labelled.samples(split) if self.labelled else named_set(NAME).samples(split, self.root)
 
     def crops(self, lanes: int) -> Dataset[Item]:
-        return Views(self._rows("train"), None if self.whole else self.crop_size, self.augmentation, self.seed)
+        side = None if self.whole else self.crop_size
+        return Views(self._rows("train"), side, self.augmentation, self.seed, self.zoom)
 
     def scored_rows(self, split: Split) -> dict[str, Sequence[Sample]]:
         return {NAME: self._rows(split)}
