@@ -25,7 +25,7 @@ def fill_cracks(rng: np.random.Generator, photo: NDArray[np.float32], target: ND
     inside = cv2.erode(target, np.ones((rim := int(rng.integers(4, 8)), rim), np.uint8))
     patches = np.clip(2 * smooth_noise(rng, target.shape, rng.uniform(4, 40)) + rng.uniform(0, 2), 0, 1)
     cover = cv2.GaussianBlur(inside * patches, (0, 0), 0.8)
-    surface = np.roll(photo, rng.integers(40, 90, 2), (0, 1)) * rng.uniform(0.45, 1.05)
+    surface = np.roll(photo, rng.integers(40, 90, 2).tolist(), (0, 1)) * rng.uniform(0.45, 1.05)
     photo += cover[..., None] * (surface - photo)
 
 
