@@ -58,7 +58,7 @@ def launches(launcher):
         run = f"-m torch.distributed.run --nnodes 2 --nproc-per-node 1 --master-addr 127.0.0.1 --master-port {port}"
         return [([*run.split(), "--node-rank", str(node), *TRAIN.split()], {}) for node in range(2)]
     job = {"SLURM_NTASKS": "2", "SLURM_NNODES": "2", "SLURM_STEP_ID": "0", "SLURM_JOB_ID": "7", "SLURM_LOCALID": "0"}
-    job |= {"SLURM_NODELIST": "127.0.0.1", "MASTER_PORT": port}
+    job |= {"SLURM_NODELIST": "127.0.0.1", "SLURM_NTASKS_PER_NODE": "1", "MASTER_PORT": port}
     return [(TRAIN.split(), job | {"SLURM_PROCID": str(node), "SLURM_NODEID": str(node)}) for node in range(2)]
 
 
@@ -96,6 +96,9 @@ def test_one_slurm_task_starts_a_process_for_each_device(monkeypatch):
     environment = lightning.Trainer(**device_settings("cpu", 4, 1, "32"), **QUIET).strategy.cluster_environment
     assert (environment.creates_processes_externally, environment.world_size()) == (False, 4)
     monkeypatch.setenv("SLURM_NTASKS", "2")
+    with pytest.raises(zoo.UsageError, match="--ntasks-per-node"):
+        device_settings("cpu", 2, 1, "32")
+    monkeypatch.setenv("SLURM_NTASKS_PER_NODE", "2")
     with pytest.raises(zoo.UsageError, match="srun started 2"):
         device_settings("cpu", 4, 1, "32")
 

@@ -122,6 +122,6 @@ def test_the_best_threshold_separates_the_classes():
 @given(seed=st.integers(0, 10**6))
 def test_the_stored_curve_lies_on_scikit_learns(seed):
     probability, truth = images(seed)[0]
-    precision, recall, _ = metrics.precision_recall_curve(truth.ravel(), probability.ravel())
+    precision, recall, _ = metrics.precision_recall_curve(truth.ravel(), probability.ravel().astype(float))
     expected = [precision[recall >= level / 100 - 1e-9][-1] for level in range(1, 101)]
     assert scoring.precision_by_recall(scoring.count(truth, probability, truth)) == pytest.approx(expected, abs=1e-4)

@@ -20,7 +20,7 @@ def copy_weights(trained: nn.Module, old: ModelConfig, network: nn.Module, new: 
     """Copy a trained network into one of the same architecture, whose classes may differ.
 
     In the head, a class starts from the trained class of the same name, and a new kind of crack from the trained
-    crack. Other classes keep the weights that they have.
+    crack. Other classes start near their biases: on trained features, full-size random weights would mark at random.
     """
     theirs, ours = trained.state_dict(), network.state_dict()
     head = head_of(trained, old) if old.classes != new.classes else set()
@@ -34,5 +34,8 @@ def copy_weights(trained: nn.Module, old: ModelConfig, network: nn.Module, new: 
             continue
         parts, known = tensor.chunk(len(new.classes)), theirs[name].chunk(len(old.classes))
         if (len(parts), len(known)) == (len(new.classes), len(old.classes)) and parts[0].shape == known[0].shape:
-            for channel, source in sources.items():
-                parts[channel].copy_(known[source])
+            for channel, part in enumerate(parts):
+                if channel in sources:
+                    part.copy_(known[sources[channel]])
+                elif part.ndim > 1:
+                    part.mul_(0.1)

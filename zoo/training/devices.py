@@ -25,6 +25,8 @@ def _launched() -> tuple[str, int, int] | None:
         return "torchrun", each, int(os.environ["WORLD_SIZE"]) // each
     # A batch script that runs us without srun has SLURM_NTASKS too, but no step and only one process.
     if SLURMEnvironment.detect() and int(os.environ["SLURM_NTASKS"]) > 1 and "SLURM_STEP_ID" in os.environ:
+        if "SLURM_NTASKS_PER_NODE" not in os.environ:  # Lightning insists on it
+            raise UsageError("Give srun or sbatch --ntasks-per-node, one task for each device, in place of --ntasks.")
         nodes = int(os.environ.get("SLURM_NNODES", 1))
         return "srun", int(os.environ["SLURM_NTASKS"]) // nodes, nodes
     return None
