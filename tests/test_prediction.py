@@ -74,7 +74,7 @@ def test_torch_and_onnx_agree_on_a_crack_that_both_find(name):
     assert scores["recall_2px"] > 0.9
     assert (
         scores["f1_2px"] > 0.9 or name == "cracknet-s.cfd"
-    )  # fitted to one camera's asphalt, it is fooled by concrete
+    )  # fitted to asphalt alone, it is fooled by concrete
 
 
 @pytest.mark.parametrize("draw", [distractors.joints, distractors.paint, distractors.shadow, distractors.caption])
