@@ -1,3 +1,3 @@
 extends: bases/comparison.yaml
 model:
-  init_args: {architecture: deeplabv3plus, options: {encoder: resnet18}}
+  init_args: {architecture: deeplabv3plus, options: {encoder: tu-resnet10t}}
