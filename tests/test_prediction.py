@@ -72,9 +72,7 @@ def test_torch_and_onnx_agree_on_a_crack_that_both_find(name):
     np.testing.assert_array_equal(by_torch.mask, by_onnx.mask)
     scores = scoring.scores(scoring.count(by_onnx.mask, by_onnx.probabilities[0], truth))
     assert scores["recall_2px"] > 0.9
-    assert (
-        scores["f1_2px"] > 0.9 or name == "cracknet-s.cfd"
-    )  # fitted to asphalt alone, it is fooled by concrete
+    assert scores["f1_2px"] > 0.9 or name == "cracknet-s.cfd"  # fitted to asphalt alone, it is fooled by concrete
 
 
 @pytest.mark.parametrize("draw", [distractors.joints, distractors.paint, distractors.shadow, distractors.caption])

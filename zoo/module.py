@@ -17,7 +17,6 @@ import torch
 from lightning import LightningModule
 from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from numpy.typing import NDArray
-from timm.optim import Muon
 from torch import Tensor, nn
 
 from crackzoo_hub import CONFIG, GRAPH, WEIGHTS, ModelFolder
@@ -26,6 +25,7 @@ from zoo.errors import ModelError
 from zoo.export import export_onnx
 from zoo.heads import copy_weights, head_of
 from zoo.inference.predictor import Predictor
+from zoo.precision import muon_for
 from zoo.pretrained import StoredModel, open_model
 from zoo.publishing import card_of, push_model, save_model
 from zoo.registry import find_architecture
@@ -207,7 +207,9 @@ class ZooModule(LightningModule):
             for (share, is_matrix), each in members.items()
         ]
         optimizer = (
-            torch.optim.SGD(groups, momentum=0.9) if self.optimizer_name == "sgd" else Muon(groups, nesterov=True)
+            torch.optim.SGD(groups, momentum=0.9)
+            if self.optimizer_name == "sgd"
+            else muon_for(self.device)(groups, nesterov=True)
         )
         steps = self.trainer.estimated_stepping_batches
         steps = steps if 0 < steps < float("inf") else 0  # a run with no set end keeps the peak rate

@@ -9,13 +9,14 @@ from lightning.fabric.plugins.environments.slurm import SLURMEnvironment
 from lightning.fabric.plugins.environments.torchelastic import TorchElasticEnvironment
 
 from zoo.errors import UsageError
+from zoo.precision import cpu_prefers_bfloat16
 
 
 def _precision(accelerator: str) -> str:
     """Mixed precision where the hardware is faster with it."""
     if accelerator == "cuda":
         return "bf16-mixed" if torch.cuda.is_bf16_supported(including_emulation=False) else "16-mixed"
-    return "bf16-mixed" if accelerator == "cpu" and torch.cpu._is_avx512_bf16_supported() else "32-true"
+    return "bf16-mixed" if accelerator == "cpu" and cpu_prefers_bfloat16() else "32-true"
 
 
 def _launched() -> tuple[str, int, int] | None:

@@ -1,0 +1,46 @@
+import pytest
+import torch
+from timm.optim import Muon
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from zoo.precision import Float32Muon, muon_for
+from zoo.training.devices import device_settings
+
+
+@pytest.mark.parametrize(
+    ("flags", "precision", "optimizer"),
+    [
+        (["avx2"], "32-true", Float32Muon),
+        (["avx2", "sse4a"], "32-true", Float32Muon),
+        (["avx512_bf16"], "32-true", Float32Muon),
+        (["avx512_bf16", "sse4a"], "bf16-mixed", Muon),
+        (["avx512_bf16", "amx_bf16"], "bf16-mixed", Muon),
+    ],
+)
+def test_bfloat16_is_used_only_on_processors_that_gain_by_it(monkeypatch, flags, precision, optimizer):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: dict.fromkeys(flags, True))
+    assert device_settings("cpu", 1, 1, None)["precision"] == precision
+    assert muon_for(torch.device("cpu")) is optimizer
+    assert muon_for(torch.device("cuda")) is Muon
+
+
+def one_step(optimizer):
+    """The change of a matrix, and the types that were computed on the way."""
+    types = set()
+
+    class Watch(TorchDispatchMode):
+        def __torch_dispatch__(self, function, _, args=(), kwargs=None):
+            types.add(getattr(result := function(*args, **kwargs or {}), "dtype", None))
+            return result
+
+    weights = torch.nn.Parameter(torch.zeros(16, 48))
+    slope = torch.randn(16, 48, generator=torch.Generator().manual_seed(0))
+    with Watch():
+        optimizer([weights], lr=1.0).step(lambda: (weights * slope).sum().backward())
+    return weights.detach(), types
+
+
+def test_muon_takes_the_same_step_in_float32():
+    (expected, theirs), (change, ours) = one_step(Muon), one_step(Float32Muon)
+    assert torch.bfloat16 in theirs - ours
+    assert (change - expected).norm() < 0.05 * expected.norm()
