@@ -12,7 +12,8 @@ def models() -> None:
     from zoo.pretrained import DEFAULT_MODEL, list_pretrained, open_model
 
     table = Table(
-        *(Column(title, overflow="fold") for title in ("Model", "Task", "MB", "Scores", "Licence")),
+        Column("Model", no_wrap=True),  # a name is copied into commands
+        *(Column(title, overflow="fold") for title in ("Task", "MB", "Scores", "Licence")),
         box=None,
         padding=(0, 1, 0, 0),
     )

@@ -82,11 +82,12 @@ def _plot(rankings: Sequence[Ranking]) -> bytes:
         axes.grid(alpha=0.3)
         for name, speed, row in timed:
             colour, score = f"C{names.index(name)}", row.score or 0
+            shape = "osD^v"[names.index(name) // 10 % 5]  # there are only ten colours
             axes.plot(
                 [speed, speed], row.results.intervals.get(ranking.metric, (score, score)), color=colour, alpha=0.6
             )
-            axes.plot(speed, score, "o", color=colour, markerfacecolor=colour if row.saw_set == "yes" else "white")
-            keys[name] = axes.plot([], [], "o", color=colour)[0]
+            axes.plot(speed, score, shape, color=colour, markerfacecolor=colour if row.saw_set == "yes" else "white")
+            keys[name] = axes.plot([], [], shape, color=colour)[0]
     legend = figure.legend(
         keys.values(),
         keys,

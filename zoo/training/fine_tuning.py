@@ -18,8 +18,8 @@ AUGMENTATION = {"fade": 0.1, "shadows": 0.1, "colour": 0.6, "degrade": 0.15}
 
 
 def default_steps(photos: int, mean_pixels: float, trained: bool) -> int:
-    """About 1,100 steps for 70 small photos, and ten times that for a hundred times as many. Size counts for less."""
-    steps = 130 * math.sqrt(photos) * max(mean_pixels / SMALL_PHOTO, 1) ** 0.25 * (1 if trained else 3)
+    """About 900 steps for 70 small photos, and ten times that for a hundred times as many. Size counts for less."""
+    steps = 110 * math.sqrt(photos) * max(mean_pixels / SMALL_PHOTO, 1) ** 0.25 * (1 if trained else 3)
     return int(round(min(max(steps, 400), 30_000), -2))
 
 
