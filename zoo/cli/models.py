@@ -12,8 +12,8 @@ def models() -> None:
     from zoo.pretrained import DEFAULT_MODEL, list_pretrained, open_model
 
     table = Table(
-        Column("Model", no_wrap=True),  # a name is copied into commands
-        *(Column(title, overflow="fold") for title in ("Task", "MB", "Scores", "Licence")),
+        Column("Model and task", no_wrap=True),  # a name is copied into commands
+        *(Column(title, overflow="fold") for title in ("MB", "Scores", "Licence")),
         box=None,
         padding=(0, 1, 0, 0),
     )
@@ -22,6 +22,6 @@ def models() -> None:
         config, size = stored.config, (stored.folder.path / WEIGHTS).stat().st_size / 1e6
         metrics = ((score, ranking_metric(score.data, score.split)) for score in config.scores)
         scores = "\n".join(f"{score.metrics[metric]:.3f} {metric} {score.data}" for score, metric in metrics)
-        label = f"{name}\n(default)" if name == DEFAULT_MODEL else name
-        table.add_row(label, config.task, f"{size:.1f}", f"{scores}\n", licence(config).name)
+        label = f"{name}\n{config.task}" + ", the default" * (name == DEFAULT_MODEL)
+        table.add_row(label, f"{size:.1f}", f"{scores}\n", licence(config).name)
     Console().print(table)
