@@ -98,7 +98,7 @@ def curves(rows: Rows) -> bytes:
             axes.plot(recalls, results.curve, label=label, linewidth=2.5 if architecture == GND else 1.2)
         axes.set(title=title, xlabel="Recall", ylabel="Precision", xlim=(0, 1), ylim=(0, 1.01))
         axes.grid(alpha=0.3)
-        axes.legend(loc="upper right" if benchmark == UNSEEN[0] else "lower left", fontsize=9)
+        axes.legend(loc="best", fontsize=9)
     figure.savefig(picture := BytesIO(), format="png", dpi=90, metadata={"Software": None})
     return picture.getvalue()
 
