@@ -3,7 +3,8 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-TASKS = ("segmentation",)
+TASKS = ("segmentation", "detection")
+ROAD_DAMAGE = ("longitudinal", "transverse", "alligator", "pothole", "repair")
 LARGEST_TILE = 4096
 NEW_HEAD_SHARE = 25.0  # of the learning rate, for a head with new classes on a trained body
 
@@ -41,11 +42,12 @@ class ModelConfig:
     Attributes:
         architecture: A registered name.
         options: The architecture's keywords, with every default filled in.
-        classes: A name for each output channel. Those with "crack" in the name make up the mask.
+        classes: A name for each output channel. A segmenter's mask is made of those with "crack" in the name.
         input: The kind of image that the network takes.
-        threshold: The probability from which a pixel counts as crack.
-        tile: The longest side, in pixels, that goes through the network in one piece.
-        overlap: Pixels that neighbouring tiles share.
+        threshold: The probability from which a pixel counts as crack, or a box is kept.
+        tile: The longest side, in pixels, that goes through the network in one piece. A detector resizes each photo
+            to the area of a square of this side.
+        overlap: Pixels that a segmenter's neighbouring tiles share.
         stride: Tiles are padded to a multiple of this.
         training_data: The sets that it was trained on, earlier runs included.
         training: The latest run: its recipe, steps, samples, seconds and hardware.
@@ -73,7 +75,9 @@ class ModelConfig:
             raise ValueError("architecture must be a name, and options and training must be mappings")
         if self.task not in TASKS or self.input != "rgb":
             raise ValueError(f"this release has no {self.task} models for {self.input} input")
-        if not all(isinstance(name, str) for name in self.classes) or not self.crack_channels:
+        if not self.classes or not all(isinstance(name, str) for name in self.classes):
+            raise ValueError("classes must be one or more names")
+        if self.task == "segmentation" and not self.crack_channels:
             raise ValueError(f'one of the class names must contain "crack", but they are {list(self.classes)}')
         if not all(isinstance(text, str) for data in self.training_data for text in vars(data).values()):
             raise ValueError("the entries of training_data must be text")

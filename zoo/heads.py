@@ -26,7 +26,7 @@ def copy_weights(trained: nn.Module, old: ModelConfig, network: nn.Module, new: 
     head = head_of(trained, old) if old.classes != new.classes else set()
     if ours.keys() != theirs.keys() or any(ours[name].shape != theirs[name].shape for name in ours.keys() - head):
         raise ModelError(f"{old.architecture} with {old.options} cannot start {new.architecture} with {new.options}.")
-    sources = dict.fromkeys(new.crack_channels, old.crack_channels[0])
+    sources = dict.fromkeys(new.crack_channels, old.crack_channels[0]) if old.crack_channels else {}
     sources |= {channel: old.classes.index(name) for channel, name in enumerate(new.classes) if name in old.classes}
     for name, tensor in ours.items():
         if name not in head:

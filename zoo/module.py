@@ -1,5 +1,6 @@
 """The base of every task's LightningModule: a network with its config, optimiser, saving and loading."""
 
+import math
 import os
 import threading
 import time
@@ -9,7 +10,7 @@ from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import safetensors.torch
@@ -24,6 +25,7 @@ from zoo.config import IMAGENET, NEW_HEAD_SHARE, UNNAMED_DATA, ModelConfig
 from zoo.errors import ModelError
 from zoo.export import export_onnx
 from zoo.heads import copy_weights, head_of
+from zoo.inference.detector import Detector
 from zoo.inference.predictor import Predictor
 from zoo.precision import muon_for
 from zoo.pretrained import StoredModel, open_model
@@ -62,8 +64,12 @@ class ZooModule(LightningModule):
         learning_rate: The peak rate. It rises over the first 4% of the steps, and falls to 0 over the last 70%.
         backbone_share: The share of that rate at which `network.backbone`, if there is one, learns.
         head_share: The same for the head. A new one on a trained body has far to go, and wants `NEW_HEAD_SHARE`.
+        schedule: How the rate falls: "linear" as above, or "cosine" from the start.
         weight_decay: Applied to matrices and kernels.
     """
+
+    task: ClassVar[str]
+    monitor: ClassVar[tuple[str, str]]  # the logged score that picks the best checkpoint, and its name for people
 
     def __init__(
         self,
@@ -76,9 +82,12 @@ class ZooModule(LightningModule):
         backbone_share: float = 0.33,
         head_share: float = 1.0,
         weight_decay: float = 0.05,
+        schedule: Literal["linear", "cosine"] = "linear",
     ):
         super().__init__()
         entry = find_architecture(architecture)
+        if entry.task != self.task:
+            raise ModelError(f"{architecture} is for {entry.task}, not {self.task}. Create it with zoo.create_model.")
         self.network, resolved = entry.build(len(classes), options or {}, pretrained_backbone)
         try:
             self.config = ModelConfig(
@@ -86,7 +95,7 @@ class ZooModule(LightningModule):
             )
         except ValueError as error:
             raise ModelError(f"Cannot create {architecture}: {error}.") from error
-        self.optimizer_name, self.weight_decay = optimizer, weight_decay
+        self.optimizer_name, self.weight_decay, self.schedule = optimizer, weight_decay, schedule
         self.learning_rate, self.backbone_share, self.head_share = learning_rate, backbone_share, head_share
         self._loaded_as, self._loaded_card = "", b""
         # With the resolved options and no backbone download, for `load_from_checkpoint`.
@@ -151,13 +160,13 @@ class ZooModule(LightningModule):
             return output.float().cpu().numpy()
 
     @property
-    def predictor(self) -> Predictor:
-        """The shared prediction path around this network, on its current device."""
-        return Predictor(self.config, self._run)
+    def predictor(self) -> Predictor | Detector:
+        """The task's prediction path around this network, on its current device."""
+        raise NotImplementedError
 
-    def predict(self, photo: Any, threshold: float | None = None) -> Any:
+    def predict(self, photo: Any, threshold: float | None = None, **options: Any) -> Any:
         """Predict for a path, bytes, an open file, a PIL image or an RGB array. A list gives a list."""
-        return self.predictor.predict(photo, threshold)
+        return self.predictor.predict(photo, threshold, **options)
 
     def export_graph(self) -> bytes:
         """`inference_network` as an ONNX file, for any batch size and any sides that divide by the stride."""
@@ -215,7 +224,11 @@ class ZooModule(LightningModule):
         steps = steps if 0 < steps < float("inf") else 0  # a run with no set end keeps the peak rate
 
         def factor(step: int) -> float:
-            return min((step + 1) / (WARM_UP * steps), max(1 - step / steps, 0) / DECAY, 1) if steps else 1
+            if not steps:
+                return 1
+            left = max(1 - step / steps, 0)
+            falling = math.sin(left * math.pi / 2) ** 2 if self.schedule == "cosine" else left / DECAY
+            return min((step + 1) / (WARM_UP * steps), falling, 1)
 
         schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, factor)
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
@@ -232,8 +245,11 @@ class ZooModule(LightningModule):
     def on_train_start(self) -> None:
         self._clock = time.monotonic()
 
-    def record_step(self, images: Tensor) -> None:
-        """Add a training batch to the account of compute that the card shows."""
+    def record_step(self, images: Tensor, loss: Tensor) -> Tensor:
+        """Check and log a batch's loss, and add the batch to the account of compute that the card shows."""
+        if not loss.isfinite():
+            raise ModelError(f"The loss is not finite at step {self.global_step}. Lower the learning rate.")
+        self.log("train/loss", loss, prog_bar=True, batch_size=len(images))
         now, account, processes = time.monotonic(), self.config.training, self.trainer.world_size
         self.config = replace(
             self.config,
@@ -247,6 +263,22 @@ class ZooModule(LightningModule):
             },
         )
         self._clock = now
+        return loss
+
+    def on_validation_epoch_start(self) -> None:
+        if self.trainer.world_size > 1:  # unless it is synchronised, batch norm has drifted apart between processes
+            for buffer in self.network.buffers():
+                torch.distributed.broadcast(buffer, 0)
+
+    @staticmethod
+    def loader_names(loaders: Any) -> list[Any]:
+        """What the scores of the trainer's validation or test loaders are logged under."""
+        return list(loaders if isinstance(loaders, dict) else range(len(loaders) if isinstance(loaders, list) else 1))
+
+    def adopt_threshold(self, threshold: float | None) -> None:
+        """Keep the threshold that validation found best, but only while fitting."""
+        if threshold and self.trainer.state.fn == "fit" and not self.trainer.sanity_checking:
+            self.config = replace(self.config, threshold=threshold)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["model_config"] = self.config.to_dict()

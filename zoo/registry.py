@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from zoo.module import ZooModule
 
 ENTRY_POINTS = "crackzoo.models"  # the group in which an installed package names its module
-_MODULES = {"segmentation": "zoo.segmentation.module:SegmentationModule"}
 
 
 @dataclass(frozen=True)
@@ -60,19 +59,21 @@ class Architecture:
     @property
     def module_class(self) -> type[ZooModule]:
         """The LightningModule of its task."""
-        module_class: type[ZooModule] = resolve_name(_MODULES[self.task])
+        module_class: type[ZooModule] = resolve_name(f"zoo.{self.task}.module:{self.task.title()}Module")
         return module_class
 
 
 _FAMILIES = {
-    "cracknet": ("cracknet-s",),
-    "deepcrack": ("deepcrack", "deepcrack-dc", "deepcrack-gd", "deepcrack-gnd", "deepcrack-nl"),
-    "segnet": ("hierarchical-deepcrack", "segnet"),
-    "smp": ("deeplabv3plus", "segformer", "smp", "unet"),
+    ("segmentation", "cracknet"): ("cracknet-s",),
+    ("segmentation", "deepcrack"): ("deepcrack", "deepcrack-dc", "deepcrack-gd", "deepcrack-gnd", "deepcrack-nl"),
+    ("segmentation", "segnet"): ("hierarchical-deepcrack", "segnet"),
+    ("segmentation", "smp"): ("deeplabv3plus", "segformer", "smp", "unet"),
+    ("detection", "crackdet"): ("crackdet-s",),
+    ("detection", "yolo"): ("bt-yolo", "yolov5s"),
 }
 _BUILT_IN = tuple(
-    Architecture(name, "segmentation", f"zoo.segmentation.networks.{family}:{name.replace('-', '_')}")
-    for family, names in _FAMILIES.items()
+    Architecture(name, task, f"zoo.{task}.networks.{family}:{name.replace('-', '_')}")
+    for (task, family), names in _FAMILIES.items()
     for name in names
 )
 _ARCHITECTURES = {entry.name: entry for entry in _BUILT_IN}
@@ -120,6 +121,7 @@ def register_model[F: Callable[..., nn.Module]](name: str, task: str = "segmenta
     """Register a function that takes `num_classes`, and any JSON-safe keywords, and returns an `nn.Module`.
 
     A segmentation network maps N×3×H×W RGB in 0..1, with sides that divide by 32, to N×C×H×W logits.
+    A detection network maps the same to `zoo.detection.Candidates`.
     """
     check_task(task)
     if any(entry.name == name for entry in _BUILT_IN):
@@ -140,9 +142,11 @@ def list_models(task: str | None = None) -> list[str]:
 
 
 def create_model(
-    name: str, *, classes: Sequence[str] = ("crack",), pretrained_backbone: bool = False, **options: Any
+    name: str, *, classes: Sequence[str] | None = None, pretrained_backbone: bool = False, **options: Any
 ) -> ZooModule:
-    """An untrained LightningModule. `pretrained_backbone` downloads ImageNet weights; `options` go to the network."""
-    return find_architecture(name).module_class(
-        name, classes=classes, pretrained_backbone=pretrained_backbone, options=options
-    )
+    """An untrained LightningModule. `pretrained_backbone` downloads ImageNet weights; `options` go to the network.
+
+    `classes` defaults to "crack" for a segmenter, and to RDD2022's five for a detector.
+    """
+    named: dict[str, Any] = {} if classes is None else {"classes": classes}
+    return find_architecture(name).module_class(name, pretrained_backbone=pretrained_backbone, options=options, **named)

@@ -66,7 +66,7 @@ def _report(recipe: "Recipe", out: Path) -> None:
     data, start = recipe.datamodule, recipe.config.start_from
     typer.echo(f"Saved {out}, with the threshold {recipe.model.config.threshold:g}.")
     if recipe.checkpoints.history:
-        plot_history(recipe.checkpoints.history, out / RUN / "curves.png")
+        plot_history(recipe.checkpoints.history, recipe.model.monitor[1], out / RUN / "curves.png")
         typer.echo(f"Its curves are in {out / RUN / 'curves.png'}")
     sources = getattr(data, "sources", [])
     if scored := getattr(data, "labelled", None) or (start and len(sources) == 1 and sources[0].name):

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zoo.errors import DataError
+from zoo.imaging.boxes import Boxes
 from zoo.imaging.masks import read_mask
 from zoo.imaging.photos import read_photo
 
@@ -49,6 +50,16 @@ class Sample:
         """The same with a C×H×W mask, a plane for each class."""
         photo, marked = self.read()
         return photo, marked[None]
+
+
+@dataclass(frozen=True, eq=False)
+class BoxedPhoto:
+    """A photo with boxes in its upright pixels. Scores are also given by `subset`, and one that `looks_down` may be turned."""
+
+    photo: Path
+    boxes: Boxes
+    subset: str = ""
+    looks_down: bool = False
 
 
 def _read_cfd(path: Path) -> NDArray[np.bool_]:

@@ -1,31 +1,64 @@
-"""Masks drawn over photos."""
+"""Masks and boxes drawn over photos."""
 
-import cv2
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont
+
+from zoo.imaging.resizing import resize
+
+type Colour = tuple[int, int, int]
 
 CRACK_COLOUR = (255, 30, 60)
+COLOURS = (CRACK_COLOUR, (0, 110, 255), (0, 180, 70), (235, 160, 0), (170, 60, 230), (0, 190, 200))
 OPACITY = 0.6
+
+
+def class_colour(index: int) -> Colour:
+    """The colour of a class, the same in every picture."""
+    return COLOURS[index % len(COLOURS)]
+
+
+def _shrunk(photo: NDArray[np.uint8], longest_side: int | None) -> NDArray[np.uint8]:
+    height, width = photo.shape[:2]
+    if longest_side and (factor := longest_side / max(height, width)) < 1:
+        return resize(photo, (max(round(width * factor), 1), max(round(height * factor), 1)))
+    return photo.copy()
 
 
 def overlay(
     photo: NDArray[np.uint8],
     mask: NDArray[np.bool_],
     longest_side: int | None = None,
-    colour: tuple[int, int, int] = CRACK_COLOUR,
+    colour: Colour = CRACK_COLOUR,
 ) -> NDArray[np.uint8]:
     """An H×W×3 photo with its mask tinted, shrunk to `longest_side` in a way that keeps hairline cracks visible."""
-    height, width = mask.shape
-    if longest_side and (factor := longest_side / max(height, width)) < 1:
-        size = (max(round(width * factor), 1), max(round(height * factor), 1))
-        step = max(min(int(1 / factor), height, width), 1)
-        # Whole-number steps take OpenCV's fast path; the small remainder needs no averaging.
-        blocks = cv2.resize(photo, None, fx=1 / step, fy=1 / step, interpolation=cv2.INTER_AREA)
-        picture = np.asarray(cv2.resize(blocks, size, interpolation=cv2.INTER_LINEAR), np.uint8)
+    picture, marked, (height, width) = _shrunk(photo, longest_side), mask, mask.shape
+    if picture.shape != photo.shape:
         rows, columns = np.divmod(np.flatnonzero(mask), width)
         marked = np.zeros(picture.shape[:2], bool)
-        marked[rows * size[1] // height, columns * size[0] // width] = True
-    else:
-        picture, marked = photo.copy(), mask
+        marked[rows * marked.shape[0] // height, columns * marked.shape[1] // width] = True
     picture[marked] = picture[marked] * (1 - OPACITY) + np.array(colour) * OPACITY
     return picture
+
+
+def draw_boxes(
+    photo: NDArray[np.uint8],
+    corners: NDArray[np.floating],
+    colours: Sequence[Colour],
+    captions: Sequence[str] = (),
+    longest_side: int | None = None,
+) -> NDArray[np.uint8]:
+    """An H×W×3 photo with K×4 boxes, the first on top, shrunk to `longest_side`."""
+    picture = Image.fromarray(_shrunk(photo, longest_side))
+    pen, line = ImageDraw.Draw(picture), max(round(max(picture.size) / 400), 2)
+    boxes, font = (corners * (max(picture.size) / max(photo.shape[:2]))).tolist(), ImageFont.load_default(7 * line)
+    for box, colour in reversed(list(zip(boxes, colours, strict=True))):
+        pen.rectangle(box, outline=colour, width=line)
+    for (left, top, *_), colour, caption in reversed(list(zip(boxes, colours, captions, strict=False))):
+        width, height = pen.textlength(caption := " ".join(caption.split()), font) + 2 * line, 9 * line
+        left, top = max(min(left, picture.width - width), 0), max(top - height, 0)
+        pen.rectangle((left, top, left + width, top + height), colour)
+        pen.text((left + line, top), caption, "white", font)
+    return np.array(picture)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-type Colour = tuple[int, int, int]
+from zoo.imaging.overlay import Colour
 
 PANEL, CAPTION, COLUMNS = 480, 22, 4
 

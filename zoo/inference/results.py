@@ -8,9 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from zoo.imaging.overlay import overlay
+from zoo.imaging.boxes import Boxes
+from zoo.imaging.overlay import class_colour, draw_boxes, overlay
 
 NOTEBOOK_SIDE = 1200
+
+
+def _png(picture: NDArray[np.uint8]) -> bytes:
+    Image.fromarray(picture).save(file := BytesIO(), "PNG")
+    return file.getvalue()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,5 +58,56 @@ class Segmentation:
         return f"Segmentation({width}×{height}, {self.mask.mean():.2%} crack at threshold {self.threshold:g})"
 
     def _repr_png_(self) -> bytes:
-        Image.fromarray(overlay(self.image, self.mask, NOTEBOOK_SIDE)).save(file := BytesIO(), "PNG")
-        return file.getvalue()
+        return _png(overlay(self.image, self.mask, NOTEBOOK_SIDE))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Detection:
+    """A detector's answer for one photo, best first, in the upright photo's pixels.
+
+    Attributes:
+        image: The H×W×3 RGB photo.
+        boxes: K×4, as left, top, right and bottom.
+        scores: K, each at or above `threshold`.
+        labels: K names from `classes`.
+    """
+
+    image: NDArray[np.uint8]
+    boxes: NDArray[np.float32]
+    scores: NDArray[np.float32]
+    labels: list[str]
+    classes: tuple[str, ...]
+    threshold: float
+
+    def indexed(self) -> Boxes:
+        """The boxes with each class as its index."""
+        return Boxes(self.boxes, np.array([self.classes.index(label) for label in self.labels], int), self.scores)
+
+    def draw(self, longest_side: int | None = None, captions: bool = True) -> NDArray[np.uint8]:
+        """The photo with its boxes, a colour a class, shrunk to `longest_side`."""
+        colours = [class_colour(index) for index in self.indexed().classes]
+        texts = [f"{label} {score:.2f}" for label, score in zip(self.labels, self.scores, strict=True)]
+        return draw_boxes(self.image, self.boxes, colours, texts if captions else (), longest_side)
+
+    def plot(self) -> Image.Image:
+        """The photo at full size, with each box's class and score."""
+        return Image.fromarray(self.draw())
+
+    def to_dict(self) -> dict[str, Any]:
+        """JSON-safe values."""
+        return {
+            "height": self.image.shape[0],
+            "width": self.image.shape[1],
+            "classes": list(self.classes),
+            "threshold": self.threshold,
+            "boxes": self.boxes.tolist(),
+            "scores": self.scores.tolist(),
+            "labels": list(self.labels),
+        }
+
+    def __repr__(self) -> str:
+        found = ", ".join(f"{self.labels.count(name)} {name}" for name in self.classes if name in self.labels)
+        return f"Detection({self.image.shape[1]}×{self.image.shape[0]}, {found or 'nothing'} at threshold {self.threshold:g})"
+
+    def _repr_png_(self) -> bytes:
+        return _png(self.draw(NOTEBOOK_SIDE))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from zoo.errors import PredictionError
 
 type Runner = Callable[[NDArray[np.float32]], NDArray[np.float32]]
-"""Maps N×3×H×W RGB in 0..1 to N×C×H×W probabilities."""
+"""Maps N×3×H×W RGB in 0..1 to a segmenter's N×C×H×W probabilities, or a detector's N×A×(4+C) boxes and scores."""
 
 
 def spans(length: int, tile: int, overlap: int, stride: int) -> Iterator[slice]:
@@ -25,18 +25,33 @@ def spans(length: int, tile: int, overlap: int, stride: int) -> Iterator[slice]:
         yield slice(start, length if index == count - 1 else end + overlap)
 
 
-def _run_tile(run: Runner, tile: NDArray[np.uint8], stride: int) -> NDArray[np.float32]:
-    height, width = tile.shape[:2]
-    padded = cv2.copyMakeBorder(tile, 0, -height % stride, 0, -width % stride, cv2.BORDER_REFLECT_101)
-    batch = np.empty((1, 3, *padded.shape[:2]), np.float32)
-    for plane, channel in zip(batch[0], cv2.split(padded), strict=True):
+def as_batch(photo: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """An H×W×3 photo as 1×3×H×W in 0..1."""
+    batch = np.empty((1, 3, *photo.shape[:2]), np.float32)
+    for plane, channel in zip(batch[0], cv2.split(photo), strict=True):
         np.divide(channel, np.float32(255), out=plane)
-    output = run(batch)
-    if output.ndim != 4 or output.shape[2:] != batch.shape[2:]:
-        raise PredictionError(f"The network turned {batch.shape} into {output.shape}; it must keep height and width.")
+    return batch
+
+
+def check_finite(output: NDArray[np.float32]) -> NDArray[np.float32]:
+    """A network's output, unless it would pass for "nothing found" only because it is not a number."""
     if not np.isfinite(output.sum()):
         raise PredictionError("The network's output is not finite. Its weights have diverged: train it again.")
-    return output[0, :, :height, :width]
+    return output
+
+
+def segmenter_input(tile: NDArray[np.uint8], stride: int) -> NDArray[np.float32]:
+    """The batch that a segmenter sees of a tile, padded at the bottom and right."""
+    height, width = tile.shape[:2]
+    padded = cv2.copyMakeBorder(tile, 0, -height % stride, 0, -width % stride, cv2.BORDER_REFLECT_101)
+    return as_batch(np.asarray(padded, np.uint8))
+
+
+def _run_tile(run: Runner, tile: NDArray[np.uint8], stride: int) -> NDArray[np.float32]:
+    output = check_finite(run(batch := segmenter_input(tile, stride)))
+    if output.ndim != 4 or output.shape[2:] != batch.shape[2:]:
+        raise PredictionError(f"The network turned {batch.shape} into {output.shape}; it must keep height and width.")
+    return output[0, :, : tile.shape[0], : tile.shape[1]]
 
 
 def predict_tiled(run: Runner, photo: NDArray[np.uint8], tile: int, overlap: int, stride: int) -> NDArray[np.float32]:

@@ -147,5 +147,8 @@ class Photos(Dataset[tuple[NDArray[np.uint8], NDArray[np.bool_]] | tuple[()]]):
     def __init__(self, samples: Sequence[Sample]):
         self.samples = samples
 
+    def __len__(self) -> int:
+        return len(self.samples)
+
     def __getitem__(self, index: int) -> tuple[NDArray[np.uint8], NDArray[np.bool_]] | tuple[()]:
         return self.samples[index].read_classes() if index < len(self.samples) else ()

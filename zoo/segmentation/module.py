@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
@@ -10,8 +9,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from zoo.errors import DataError, ModelError, UsageError
+from zoo.errors import DataError, UsageError
 from zoo.evaluation import scoring
+from zoo.inference.predictor import Predictor
 from zoo.module import ZooModule
 from zoo.segmentation.losses import CrackLoss, SegmentationLoss
 from zoo.segmentation.metrics import CrackScores
@@ -37,6 +37,9 @@ class SegmentationModule(ZooModule):
         loss: Defaults to `CrackLoss()`.
     """
 
+    task = "segmentation"
+    monitor = ("val/best_f1", "F1 at its best threshold")
+
     def __init__(
         self,
         architecture: str,
@@ -50,6 +53,11 @@ class SegmentationModule(ZooModule):
 
     def inference_network(self) -> nn.Module:
         return _Probabilities(self.network)
+
+    @property
+    def predictor(self) -> Predictor:
+        """The shared prediction path around this network, on its current device."""
+        return Predictor(self.config, self._run)
 
     def _check_classes(self, count: int) -> None:
         if count != len(self.config.classes):
@@ -70,16 +78,7 @@ class SegmentationModule(ZooModule):
                 f"{self.config.architecture} cannot train on one crop at a time. Raise the batch size."
             ) from error
         loss: Tensor = self.loss(output, target, batch.get("valid", torch.ones_like(target[:, :1])))
-        if not loss.isfinite():
-            raise ModelError(f"The loss is not finite at step {self.global_step}. Lower the learning rate.")
-        self.log("train/loss", loss, prog_bar=True, batch_size=len(images))
-        self.record_step(images)
-        return loss
-
-    def on_validation_epoch_start(self) -> None:
-        if self.trainer.world_size > 1:  # unless it is synchronised, batch norm has drifted apart between processes
-            for buffer in self.network.buffers():
-                torch.distributed.broadcast(buffer, 0)
+        return self.record_step(images, loss)
 
     def validation_step(self, item: Sequence[NDArray[Any]], _: int, dataloader_idx: int = 0) -> None:
         if not item:
@@ -101,11 +100,10 @@ class SegmentationModule(ZooModule):
 
         `stage/f1` is the mean over the sets and classes that have labels, whose tallies are returned.
         """
-        names = list(loaders) if isinstance(loaders, dict) else range(len(loaders) if isinstance(loaders, list) else 1)
         classes = self.config.classes if len(self.config.classes) > 1 else ()
         logged: dict[str, float | None] = {}
         judged = []
-        for index, name in enumerate(names):
+        for index, name in enumerate(self.loader_names(loaders)):
             cracks, *others = (self._scores[index, c].to(self.device).pooled_tally() for c in range(1 + len(classes)))
             logged |= {f"{stage}/{name}/{metric}": value for metric, value in scoring.scores(cracks).items()}
             logged |= {f"{stage}/{name}/{c}/f1": scoring.scores(t)["f1"] for c, t in zip(classes, others, strict=True)}
@@ -120,8 +118,7 @@ class SegmentationModule(ZooModule):
     def on_validation_epoch_end(self) -> None:
         threshold, f1 = scoring.best_threshold(self._log_scores("val", self.trainer.val_dataloaders))
         self.log("val/best_f1", f1, sync_dist=True, reduce_fx="max")
-        if threshold and self.trainer.state.fn == "fit" and not self.trainer.sanity_checking:
-            self.config = replace(self.config, threshold=threshold)
+        self.adopt_threshold(threshold)
 
     def on_test_epoch_end(self) -> None:
         self._log_scores("test", self.trainer.test_dataloaders)

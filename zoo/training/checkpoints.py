@@ -43,7 +43,7 @@ class WholeFiles(TorchCheckpointIO):
 
 
 class Checkpoints(Checkpoint):
-    """Keeps the latest state, and the weights that validated best at their best threshold.
+    """Keeps the latest state, and the weights that validated best.
 
     `history` has the step, the mean loss and the score of each validation.
     """
@@ -74,12 +74,12 @@ class Checkpoints(Checkpoint):
         if due and trainer.strategy.broadcast(time.monotonic() - self._saved_at > SECONDS_BETWEEN):
             self._save_last(trainer)
 
-    def on_validation_end(self, trainer: Trainer, _: LightningModule) -> None:
+    def on_validation_end(self, trainer: Trainer, module: Any) -> None:
         if trainer.sanity_checking:
             return
-        if "val/best_f1" in trainer.callback_metrics and self._losses:
+        if (score := trainer.callback_metrics.get(module.monitor[0])) is not None and self._losses:
             loss = torch.stack(self._losses).mean().item()
-            self.history.append(entry := (trainer.global_step, loss, trainer.callback_metrics["val/best_f1"].item()))
+            self.history.append(entry := (trainer.global_step, loss, score.item()))
             if entry is self.best:
                 trainer.save_checkpoint(self.folder / BEST, weights_only=False)
         self._losses.clear()

@@ -33,9 +33,10 @@ class StepBar(ProgressBar):
         if self._bar:
             self._bar.update(self._task, completed=trainer.global_step)
 
-    def on_validation_end(self, trainer: Trainer, _: LightningModule) -> None:
-        if self._bar and (score := trainer.callback_metrics.get("val/best_f1")) is not None:
-            self._bar.console.print(f"Step {trainer.global_step:,}: validation F1 {score:.3f} at its best threshold")
+    def on_validation_end(self, trainer: Trainer, module: Any) -> None:
+        key, title = module.monitor
+        if self._bar and (score := trainer.callback_metrics.get(key)) is not None:
+            self._bar.console.print(f"Step {trainer.global_step:,}: validation {title}, {score:.3f}")
 
     def on_train_end(self, *_: Any) -> None:
         if self._bar:

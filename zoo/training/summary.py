@@ -17,11 +17,11 @@ from zoo.publishing import record_scores
 LEAST_GAIN = 0.005  # in F1, to count as better
 
 
-def plot_history(history: Sequence[tuple[int, float, float]], path: Path) -> None:
+def plot_history(history: Sequence[tuple[int, float, float]], score: str, path: Path) -> None:
     """The loss and the validation score, from each validation's (step, mean loss, score)."""
     steps, *series = zip(*history, strict=True)
     figure = Figure(figsize=(9, 3.5), layout="constrained")
-    titles = ("Training loss, averaged between validations", "Validation F1 at its best threshold")
+    titles = ("Training loss, averaged between validations", f"Validation {score}")
     for axes, values, title in zip(figure.subplots(1, 2), series, titles, strict=True):
         axes.plot(steps, values, "o-")
         axes.set(title=title, xlabel="Step", xlim=(0, None))

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from zoo.config import ROAD_DAMAGE
 from zoo.data.labels.folder import fold
 from zoo.errors import DataError
 
 MOST_CLASSES = 32
+RDD_CODES = dict(zip(("d00", "d10", "d20", "d40", "repair"), ROAD_DAMAGE, strict=True))
 _NOT_A_CLASS = re.compile(r"_*(background|ignore)_*|(no|non|not|un)[ _-]?crack(s|ed)?")
 
 

@@ -42,6 +42,12 @@ def outline(name: str, points: ArrayLike, closed: bool = True, relative: bool = 
     return Shape(name, "polygon" if closed and len(pairs) > 2 else "line", pairs, relative)
 
 
+def box(name: str, corners: ArrayLike, relative: bool = False) -> Shape:
+    """A box, from two opposite corners, or around any number of points."""
+    points = outline(name, corners).points
+    return Shape(name, "box", np.stack([points.min(axis=0), points.max(axis=0)]), relative)
+
+
 def ellipse(name: str, centre: Sequence[float], radii: Sequence[float], degrees: float = 0) -> Shape:
     """A polygon that follows an ellipse, which is turned clockwise."""
     angles = np.linspace(0, 2 * np.pi, 72, endpoint=False)

@@ -4,32 +4,15 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 
-import timm
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from zoo.layers import mobile_stages, unit
 from zoo.segmentation.networks.logits import Logits
-from zoo.segmentation.networks.normalise import Normalise
 
 CELL_LEVEL = 3  # the pyramid level at stride 16
 DOUBT = 4.0  # pixel logits lost for each logit by which the best cell nearby falls short
-
-
-def _mixer(width: int) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(width, width, 3, padding=1, bias=False), nn.BatchNorm2d(width), nn.ReLU(inplace=True)
-    )
-
-
-class _Depthwise(nn.Conv2d):
-    """Stays in float32 under CPU autocast: oneDNN's bfloat16 gradients for it are up to 100 times slower."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        if not torch.is_autocast_enabled("cpu"):
-            return super().forward(input)
-        with torch.autocast("cpu", enabled=False):
-            return super().forward(input.float()).to(input.dtype)
 
 
 class CrackNet(nn.Module):
@@ -58,20 +41,10 @@ class CrackNet(nn.Module):
         pretrained_backbone: bool = False,
     ):
         super().__init__()
-        if not (backbone.startswith("mobilenetv4_conv") and timm.is_model(backbone)):  # timm also takes URLs
-            raise ValueError(f"the backbone must be one of timm's mobilenetv4_conv networks, not {backbone!r}")
         if not (0 <= vouch_level < 1 and 0 <= vouch_reach <= 64 and all(0 < width <= 1024 for width in widths)):
             raise ValueError("vouch_level must be from 0 to under 1, vouch_reach up to 64, and widths up to 1024")
         self.vouch_level, self.vouch_reach = vouch_level, vouch_reach
-        body = timm.create_model(backbone, pretrained=pretrained_backbone)
-        assert isinstance(body, timm.models.MobileNetV3)
-        self.stages = nn.ModuleList([nn.Sequential(body.conv_stem, body.bn1), *body.blocks[:4]])
-        for layer in self.stages.modules():
-            if isinstance(layer, nn.Conv2d) and layer.groups > 1:
-                layer.__class__ = _Depthwise
-        statistics = timm.data.resolve_model_data_config(body)
-        self.normalise = Normalise(statistics["mean"], statistics["std"])
-        channels = [[m for m in stage.modules() if isinstance(m, nn.Conv2d)][-1].out_channels for stage in self.stages]
+        self.stages, channels, self.normalise = mobile_stages(backbone, pretrained_backbone)
         # The pretrained stages' outputs differ 200-fold in scale; without a norm the deepest would drown the rest.
         self.laterals = nn.ModuleList(
             nn.Sequential(nn.Conv2d(c, w, 1, bias=False), nn.BatchNorm2d(w))
@@ -81,7 +54,7 @@ class CrackNet(nn.Module):
             nn.Identity() if coarse == fine else nn.Conv2d(coarse, fine, 1, bias=False)
             for fine, coarse in pairwise(widths)
         )
-        self.mixers = nn.ModuleList(_mixer(width) for width in widths[:-1])
+        self.mixers = nn.ModuleList(unit(width, width) for width in widths[:-1])
         self.pixel_head = nn.Conv2d(widths[0], 4 * num_classes, 1)
         self.cell_head = nn.Conv2d(widths[CELL_LEVEL], num_classes, 1)
         nn.init.constant_(self.pixel_head.get_parameter("bias"), -3.5)  # about 3% of pixels are crack

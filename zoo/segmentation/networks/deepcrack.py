@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from zoo.layers import Normalise
 from zoo.segmentation.networks import vgg
 from zoo.segmentation.networks.logits import Logits
-from zoo.segmentation.networks.normalise import Normalise
 
 SIDE_WEIGHTS = (0.5, 0.75, 1.0, 0.75, 0.5)
 DEEPEST, FIRST_ATTENDED = 4, 3  # levels, at strides 16 and 8

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from zoo.layers import Normalise
 from zoo.segmentation.networks import vgg
 from zoo.segmentation.networks.logits import Logits
-from zoo.segmentation.networks.normalise import Normalise
 
 
 def pool(features: Tensor) -> tuple[Tensor, Tensor]:

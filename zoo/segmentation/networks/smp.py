@@ -6,7 +6,7 @@ import segmentation_models_pytorch as library
 import timm
 from torch import Tensor, nn
 
-from zoo.segmentation.networks.normalise import Normalise
+from zoo.layers import Normalise
 
 
 class Smp(nn.Module):

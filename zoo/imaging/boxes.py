@@ -1,0 +1,51 @@
+"""Boxes, as K×4 arrays of left, top, right and bottom, in pixels from the photo's top left corner."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Boxes(NamedTuple):
+    """K boxes, each with the index of its class and a score, which is 1 for a label."""
+
+    corners: NDArray[np.floating]
+    classes: NDArray[np.integer]
+    scores: NDArray[np.floating]
+
+    @classmethod
+    def labelled(cls, corners: object, classes: object) -> "Boxes":
+        """From any sequences, which may be empty."""
+        indices = np.asarray(classes, np.int64)
+        return cls(np.asarray(corners, np.float64).reshape(-1, 4), indices, np.ones(len(indices)))
+
+    @classmethod
+    def joined(cls, parts: "list[Boxes]") -> "Boxes":
+        """All of one or more parts, in order."""
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def take(self, chosen: NDArray[np.bool_ | np.integer] | slice) -> "Boxes":
+        """Some of them."""
+        return Boxes(self.corners[chosen], self.classes[chosen], self.scores[chosen])
+
+    def best_first(self) -> "Boxes":
+        """Sorted by score. Equals keep their order."""
+        return self.take(np.argsort(-self.scores, kind="stable"))
+
+
+def sides(corners: NDArray[np.floating]) -> NDArray[np.floating]:
+    """…×2 widths and heights."""
+    return corners[..., 2:] - corners[..., :2]
+
+
+def shared_area(first: NDArray[np.floating], second: NDArray[np.floating]) -> NDArray[np.floating]:
+    """The K×M areas in which K boxes overlap M others."""
+    extent = np.minimum(first[:, None, 2:], second[:, 2:]) - np.maximum(first[:, None, :2], second[:, :2])
+    return np.asarray(extent.clip(min=0).prod(axis=2))
+
+
+def iou(first: NDArray[np.floating], second: NDArray[np.floating]) -> NDArray[np.floating]:
+    """The K×M intersections over unions."""
+    shared = shared_area(first, second)
+    union = sides(first).prod(axis=1)[:, None] + sides(second).prod(axis=1) - shared
+    return np.asarray(shared / np.maximum(union, 1e-12))

@@ -1,0 +1,53 @@
+"""Layers that the tasks' networks share."""
+
+from collections.abc import Sequence
+
+import timm
+import torch
+from torch import Tensor, nn
+
+
+class Normalise(nn.Module):
+    """Standardises N×3×H×W RGB in 0..1. The defaults are ImageNet's statistics."""
+
+    mean: Tensor
+    std: Tensor
+
+    def __init__(self, mean: Sequence[float] = (0.485, 0.456, 0.406), std: Sequence[float] = (0.229, 0.224, 0.225)):
+        super().__init__()
+        self.register_buffer("mean", torch.tensor(mean).view(1, 3, 1, 1))
+        self.register_buffer("std", torch.tensor(std).view(1, 3, 1, 1))
+
+    def forward(self, images: Tensor) -> Tensor:
+        return (images - self.mean) / self.std
+
+
+class Depthwise(nn.Conv2d):
+    """Stays in float32 under CPU autocast: oneDNN's bfloat16 gradients for it are up to 100 times slower."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not torch.is_autocast_enabled("cpu"):
+            return super().forward(input)
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(input.float()).to(input.dtype)
+
+
+def unit(inputs: int, outputs: int, kernel: int = 3) -> nn.Sequential:
+    """A convolution, batch norm and ReLU, which runtimes fuse into one step."""
+    convolution = nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+def mobile_stages(backbone: str, pretrained: bool) -> tuple[nn.ModuleList, list[int], Normalise]:
+    """A MobileNetV4's stages at strides 2 to 32, their channels, and the layer that prepares its input."""
+    if not (backbone.startswith("mobilenetv4_conv") and timm.is_model(backbone)):  # timm also takes URLs
+        raise ValueError(f"the backbone must be one of timm's mobilenetv4_conv networks, not {backbone!r}")
+    body = timm.create_model(backbone, pretrained=pretrained)
+    assert isinstance(body, timm.models.MobileNetV3)
+    stages = nn.ModuleList([nn.Sequential(body.conv_stem, body.bn1), *body.blocks[:4]])
+    for layer in stages.modules():
+        if isinstance(layer, nn.Conv2d) and layer.groups > 1:
+            layer.__class__ = Depthwise
+    channels = [[m for m in stage.modules() if isinstance(m, nn.Conv2d)][-1].out_channels for stage in stages]
+    statistics = timm.data.resolve_model_data_config(body)
+    return stages, channels, Normalise(statistics["mean"], statistics["std"])
