@@ -20,6 +20,7 @@ from zoo.imaging.resizing import resize, size_with_area
 
 CLEAN_WEIGHT = 0.35  # how often a frame without damage is drawn, beside one with
 RAREST_WEIGHT = 3.0
+AHEAD_WEIGHT = 1.5  # of a frame that looks ahead, where damage is smaller and harder, beside one that looks down
 
 
 def turned_classes(classes: Sequence[str]) -> NDArray[np.integer] | None:
@@ -36,7 +37,8 @@ def draw_weights(photos: Sequence[BoxedPhoto]) -> NDArray[np.float64]:
     shown = [np.unique(photo.boxes.classes) for photo in photos]
     counts = np.bincount(np.concatenate([[0], *shown]))
     rarity = np.minimum(np.sqrt(counts.max() / np.maximum(counts, 1)), RAREST_WEIGHT)
-    return np.array([rarity[classes].max(initial=CLEAN_WEIGHT) for classes in shown])
+    views = np.where([photo.looks_down for photo in photos], 1, AHEAD_WEIGHT)
+    return np.asarray(views * [rarity[classes].max(initial=CLEAN_WEIGHT) for classes in shown])
 
 
 class Mosaics(Dataset[dict[str, Tensor]]):

@@ -35,11 +35,9 @@ def place(frame: Frame, scale: NDArray[np.floating], shift: NDArray[np.floating]
     kept, thin = sides(cut) / np.maximum(sides(moved), 1e-6), sides(moved).argmin(axis=1)
     shown = (kept.prod(axis=1) >= KEPT_AREA) & (kept[np.arange(len(kept)), thin] >= KEPT_WIDTH)
     shown &= (sides(cut) >= np.minimum(THINNEST, 0.9 * sides(moved))).all(axis=1)
-    while np.abs(scale).max() <= 0.5:  # sampling would skip over hairline cracks
-        photo, scale = (
-            np.asarray(cv2.resize(photo, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8),
-            2 * scale,
-        )
+    while (halve := np.where(np.abs(scale) <= 0.5, 0.5, 1)).min() < 1:  # sampling would skip over hairline cracks
+        photo = np.asarray(cv2.resize(photo, None, fx=halve[0], fy=halve[1], interpolation=cv2.INTER_AREA), np.uint8)
+        scale = scale / halve
     matrix = np.column_stack([np.diag(scale), shift + (scale - 1) / 2])  # OpenCV counts from a pixel's centre
     picture = np.asarray(cv2.warpAffine(photo, matrix, size, borderValue=GREY), np.uint8)
     return picture, boxes._replace(corners=cut).take(shown)
@@ -52,8 +50,9 @@ class BoxAugmentation:
     Attributes:
         mosaic: The share of pictures that are made of four frames.
         scale: The range of enlargement, drawn log-uniformly, from the size at which `predict` sees a frame.
-        stretch: The most by which width and height are scaled apart, as a camera's tilt does.
+        stretch: The most by which width and height are scaled apart.
         turns: The share of frames that look straight down which get a quarter turn.
+        tilts: The share of such frames, in mosaics, that are foreshortened as a vehicle's camera would see them.
         colour: The strength of changes to exposure, contrast, white balance and saturation.
         degrade: The share of pictures that are blurred or noisy.
     """
@@ -62,6 +61,7 @@ class BoxAugmentation:
     scale: tuple[float, float] = (0.6, 1.6)
     stretch: float = 1.35
     turns: float = 0.3
+    tilts: float = 0.25
     colour: float = 1.0
     degrade: float = 0.15
 
@@ -74,6 +74,8 @@ class BoxAugmentation:
         freedom = 0.5 if whole else 1  # a frame on its own stays nearer to what `predict` sees
         zoom = math.exp(freedom * rng.uniform(*np.log(self.scale))) * side / math.sqrt(extent.prod())
         scale = zoom * self.stretch ** (rng.uniform(-0.5, 0.5) * np.array([1, -1]))
+        if looks_down and not whole and rng.random() < self.tilts:
+            scale *= (rng.uniform(0.6, 0.9), rng.uniform(0.3, 0.6))
         slack = size - scale * extent
         shift = slack * rng.random(2)
         if len(boxes.corners) and rng.random() < NEAR_BOX:
@@ -85,7 +87,7 @@ class BoxAugmentation:
 
     def _recolour(self, rng: np.random.Generator, picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
         exposure, contrast, saturation, *balance = np.exp(
-            self.colour * rng.uniform(-1, 1, 6) * (0.35, 0.35, 0.6, 0.06, 0.06, 0.06)
+            self.colour * rng.uniform(-1, 1, 6) * (0.3, 0.3, 0.6, 0.06, 0.06, 0.06)
         )
         gains = exposure * np.array(balance)[:, None]
         mixing = contrast * (saturation * np.eye(3) + (1 - saturation) / 3)

@@ -1,0 +1,3 @@
+extends: bases/ablation.yaml
+model:
+  init_args: {options: {bot: true}}
