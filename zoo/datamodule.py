@@ -3,14 +3,20 @@
 import math
 import os
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
 
 import cv2
 from lightning import LightningDataModule
 from torch.utils.data import DataLoader, Dataset, DistributedSampler, default_collate
 
+from zoo.config import TrainingData
+from zoo.data.labelled import LabelledData
+from zoo.data.labels.options import LabelOptions
+from zoo.data.labels.reading import read_labelled
 from zoo.data.samples import Split
-from zoo.errors import UsageError
+from zoo.errors import DataError, UsageError
 from zoo.parallel import available_cores
 
 
@@ -117,3 +123,35 @@ class ZooDataModule(LightningDataModule):
 
     def test_dataloader(self) -> dict[str, DataLoader[Any]]:
         return self._photo_loaders("test")
+
+
+class OwnLabels:
+    """What the datamodules for a user's own labelled photos share."""
+
+    task: ClassVar[str]
+    path: str | Path
+    labels: LabelOptions | None
+    split_file: str | Path | None
+    seed: int
+
+    @cached_property
+    def labelled(self) -> LabelledData:
+        """The photos, read, checked and split."""
+        listed = Path(self.split_file).expanduser() if self.split_file else None
+        return read_labelled(self.path, self.labels, task=self.task).divided(self.seed, listed).checked()
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """For `model.with_classes`."""
+        return self.labelled.classes
+
+    @property
+    def training_data(self) -> list[TrainingData]:
+        """What a model records when it is fitted."""
+        return self.labelled.credits
+
+    def having(self, split: Split) -> LabelledData:
+        """The data, if it has rows in a split."""
+        if not self.labelled.samples(split):
+            raise DataError(f"{self.path} has no {split} rows. Put some photos in a folder called {split}.")
+        return self.labelled

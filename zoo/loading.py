@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 from hashlib import sha256
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from crackzoo_hub import CONFIG, GRAPH, FolderError, ModelFolder
 from crackzoo_hub.graph import check_self_contained
 from zoo import __version__
 from zoo.errors import ModelError, UsageError
-from zoo.inference.onnx_runner import OnnxRunner
+from zoo.inference.detector import Detector
+from zoo.inference.onnx_runner import OnnxRunner, has_provider
 from zoo.inference.predictor import Predictor
 from zoo.parallel import available_cores
 from zoo.pretrained import DEFAULT_MODEL, StoredModel, as_model_error, open_model
@@ -59,18 +60,18 @@ def _graph(stored: StoredModel) -> bytes:
         return module.export_graph()
 
 
-def build_predictor(stored: StoredModel, threads: int | None = None, device: str = "cpu") -> Predictor:
-    """A predictor for a model that is already open. See `load_predictor`."""
+def build_predictor(stored: StoredModel, threads: int | None = None, device: str = "cpu") -> Any:
+    """A `Predictor` or a `Detector` for a model that is already open. See `load_predictor`."""
     if threads is not None and threads < 1:
         raise UsageError(f"threads must be at least 1, not {threads}.")
-    if device != "cpu":
+    if device != "cpu" and not has_provider(device) and not device.startswith("tensorrt"):
         module = restore_module(stored)
         try:
             return module.to(device).predictor
         except (RuntimeError, AssertionError) as error:
             raise UsageError(f'The device {device!r} cannot be used ({error}). Use "cpu".') from error
-    runner = OnnxRunner(_graph(stored), str(stored.folder.path / GRAPH), threads or min(available_cores(), 8))
-    return Predictor(stored.config, runner)
+    runner = OnnxRunner(_graph(stored), str(stored.folder.path / GRAPH), threads or min(available_cores(), 8), device)
+    return (Detector if stored.config.task == "detection" else Predictor)(stored.config, runner)
 
 
 def load_predictor(
@@ -80,12 +81,13 @@ def load_predictor(
     device: str = "cpu",
     revision: str | None = None,
     token: str | None = None,
-) -> Predictor:
-    """A model's `predict` on the fastest runtime: ONNX Runtime on the CPU, without torch, and torch elsewhere.
+) -> Any:
+    """A model's `predict` on the fastest runtime: ONNX Runtime, without torch, on any device that it reaches.
 
     Args:
         source: A released name, a model folder, or a Hub repo "owner/name", which takes `revision` and `token`.
         threads: CPU threads for each call. The default is the number of cores, up to 8.
-        device: "cpu", or a torch device such as "cuda".
+        device: "cpu", "tensorrt", or a torch device such as "cuda", which runs on ONNX Runtime if that is its GPU
+            build. A device that is missing is an error: the CPU never stands in for it.
     """
     return build_predictor(open_model(source, revision, token), threads, device)

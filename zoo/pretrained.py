@@ -13,7 +13,8 @@ from zoo.errors import HubError, ModelError, UsageError
 from zoo.registry import check_task
 
 RELEASED = Path(__file__).parent / "weights"
-DEFAULT_MODEL = "cracknet-s.general"
+DEFAULT_MODELS = {"segmentation": "cracknet-s.general", "detection": "crackdet-s.rdd2022"}
+DEFAULT_MODEL = DEFAULT_MODELS["segmentation"]
 HUB_PREFIX = "hf://"
 _REPO_ID = re.compile(r"[A-Za-z0-9][\w-]*/\w[\w.-]*", re.ASCII)
 _FILE_SUFFIXES = (".ckpt", ".json", ".onnx", ".pt", ".pth", ".safetensors")

@@ -13,10 +13,10 @@ from zoo.errors import UsageError
 
 
 def evaluate(
-    data: Annotated[str, typer.Option(help="A named set, such as deepcrack or cfd, or your own labelled photos.")],
+    data: Annotated[str, typer.Option(help="A named set, such as deepcrack or rdd2022, or your own labelled photos.")],
     model: Annotated[str | None, typer.Argument(help="A released name, a model folder or a Hub repo.")] = None,
     predictions: Annotated[
-        Path | None, typer.Option(help="In place of a model: a folder of another tool's masks or probability maps.")
+        Path | None, typer.Option(help="In place of a model: another tool's folder of masks, or its COCO results.")
     ] = None,
     split: Annotated[
         Literal["train", "val", "test", "all"] | None,
@@ -35,7 +35,7 @@ def evaluate(
     ] = None,
     revision: Revision = None,
     threads: Threads = None,
-    device: Annotated[str, typer.Option(help="Where the model runs: cpu, or a torch device such as cuda.")] = "cpu",
+    device: Annotated[str, typer.Option(help="Where the model runs: cpu, cuda, tensorrt or a torch device.")] = "cpu",
     imports: options.Imports = None,
     label_format: options.LabelFormat = None,
     classes: options.Classes = None,
@@ -46,9 +46,9 @@ def evaluate(
 ) -> None:
     """Score a model, or another tool's predictions, on a named data set or on your own labels."""
     from zoo.data.opening import open_data, rows_to_score
-    from zoo.evaluation.benchmark import Benchmark
+    from zoo.evaluation.box_benchmark import BoxBenchmark, open_benchmark
     from zoo.evaluation.cost import measure_cost
-    from zoo.evaluation.entrants import score_model, score_predictions
+    from zoo.evaluation.entrants import score_coco_results, score_model, score_predictions
     from zoo.evaluation.plots import plot_precision_recall, plot_worst
     from zoo.parallel import available_cores
     from zoo.pretrained import open_model
@@ -61,7 +61,9 @@ def evaluate(
     options.import_all(imports)
     stored = open_model(model, revision) if model else None
     labels = options.label_options(label_format, classes, line_width, unlabelled, drawn_on)
-    opened = open_data(data, data_root, labels, progress)
+    boxes = predictions and predictions.suffix.lower() == ".json" and not predictions.is_dir()
+    task = stored.config.task if stored else "detection" if boxes else "segmentation"
+    opened = open_data(data, data_root, labels, progress, task)
     if not isinstance(opened, str):
         opened, unseen = rows_to_score(opened.checked(), stored.folder.path if stored else None, split_file)
         typer.echo("\n".join(opened.notes), err=True, nl=bool(opened.notes))
@@ -71,11 +73,15 @@ def evaluate(
                 "Pass its run/split.csv as --split-file, or --split all if these are other photos."
             )
         split = split or unseen
-    benchmark = Benchmark(opened, split or "test", data_root)
+    benchmark = open_benchmark(task, opened, split or "test", data_root)
     data, split = benchmark.name, benchmark.split
     watch = partial(progress, total=len(benchmark.samples), description="Scoring")
     if predictions:
-        results = score_predictions(predictions, benchmark, name, trained_on, threshold, threads, watch)
+        results = (
+            score_coco_results(predictions, benchmark, name, trained_on, threshold, watch)
+            if isinstance(benchmark, BoxBenchmark)
+            else score_predictions(predictions, benchmark, name, trained_on, threshold, threads, watch)
+        )
     else:
         assert stored
         if card and (stored.is_released or "/" in stored.name or threshold is not None):
@@ -87,10 +93,10 @@ def evaluate(
 
     path = results.write(out)
     if plots:
-        plot_worst(benchmark.worst, path.with_name(f"{path.stem}-worst.jpg"))
-        if "ods" in results.metrics:
+        plot_worst(benchmark, path.with_name(f"{path.stem}-worst.jpg"))
+        if results.curve:
             title = f"{results.model.name} on {data}, {split}"
-            plot_precision_recall(benchmark.tally, title, path.with_name(f"{path.stem}-curve.png"))
+            plot_precision_recall(benchmark, title, path.with_name(f"{path.stem}-curve.png"))
     if as_json:
         typer.echo(results.to_json(), nl=False)
         return
@@ -98,5 +104,5 @@ def evaluate(
     typer.echo(f"{results.model.name} on {data}, {split}: {results.data['images']} photos at threshold {at:g}")
     for metric, value in results.metrics.items():
         bounds = results.intervals.get(metric)
-        typer.echo(f"  {metric:<20} {value:.4f}" + (f"  (95%: {bounds[0]:.3f} to {bounds[1]:.3f})" if bounds else ""))
+        typer.echo(f"  {metric:<22} {value:.4f}" + (f"  (95%: {bounds[0]:.3f} to {bounds[1]:.3f})" if bounds else ""))
     typer.echo("\n".join(filter(None, (results.data["note"], f"Wrote {path}"))))

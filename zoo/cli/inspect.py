@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from zoo.cli.options import Threads, Threshold, progress
+from zoo.cli.options import Threads, Threshold, Tile, progress
 from zoo.pretrained import DEFAULT_MODEL
 
 SOME_FAILED = 1
@@ -20,11 +20,12 @@ def inspect(
     ] = None,
     threshold: Threshold = None,
     threads: Threads = None,
+    tile: Tile = None,
 ) -> None:
-    """Find and measure the cracks in photos. Exits with 1 if some could not be read; the rest are still written."""
+    """Find and measure cracks in photos, or box damage by type. Exits with 1 if some failed; the rest are written."""
     from zoo.inspection.survey import Survey
 
-    survey = Survey(paths, out, model, mm_per_pixel, threshold, threads)
+    survey = Survey(paths, out, model, mm_per_pixel, threshold, threads, tile)
     for finding in progress(survey.run(), len(survey.inputs.photos), "Inspecting"):
         if finding.error:
             typer.echo(finding.error, err=True)
@@ -32,8 +33,9 @@ def inspect(
         kinds = ", ".join(f"{count} × {suffix}" for suffix, count in passed_over.most_common(8))
         typer.echo(f"Passed over files that are not photos that crackzoo reads: {kinds}", err=True)
     totals = survey.totals
+    found = f"{totals.boxes.total()} box(es)" if survey.detects else f"{totals.cracks} crack(s)"
     typer.echo(
-        f"{totals.cracks} crack(s) in {totals.cracked} of {totals.inspected} photo(s)"
+        f"{found} in {totals.cracked} of {totals.inspected} photo(s)"
         + (f"; {totals.failed} failed" if totals.failed else "")
         + f". Open {typer.format_filename(out / 'report.html')}"
     )

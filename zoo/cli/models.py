@@ -9,7 +9,7 @@ def models() -> None:
     from crackzoo_hub import WEIGHTS
     from zoo.evaluation.cards import licence
     from zoo.evaluation.ranking import ranking_metric
-    from zoo.pretrained import DEFAULT_MODEL, list_pretrained, open_model
+    from zoo.pretrained import DEFAULT_MODELS, list_pretrained, open_model
 
     table = Table(
         Column("Model and task", no_wrap=True),  # a name is copied into commands
@@ -20,8 +20,8 @@ def models() -> None:
     for name in list_pretrained():
         stored = open_model(name)
         config, size = stored.config, (stored.folder.path / WEIGHTS).stat().st_size / 1e6
-        metrics = ((score, ranking_metric(score.data, score.split)) for score in config.scores)
+        metrics = ((score, ranking_metric(score.data, score.split, config.task)) for score in config.scores)
         scores = "\n".join(f"{score.metrics[metric]:.3f} {metric} {score.data}" for score, metric in metrics)
-        label = f"{name}\n{config.task}" + ", the default" * (name == DEFAULT_MODEL)
+        label = f"{name}\n{config.task}" + ", the default" * (name == DEFAULT_MODELS[config.task])
         table.add_row(label, f"{size:.1f}", f"{scores}\n", licence(config).name)
     Console().print(table)

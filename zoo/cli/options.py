@@ -16,8 +16,9 @@ DataRoot = Annotated[
 Revision = Annotated[str | None, typer.Option(help="For a Hub repo: a branch, tag or commit.")]
 Threads = Annotated[int | None, typer.Option(min=1, help="CPU threads. Default: the number of cores.")]
 Threshold = Annotated[
-    float | None, typer.Option(min=0, max=1, help="The probability that counts as crack. Default: the model's own.")
+    float | None, typer.Option(min=0, max=1, help="The least probability that counts. Default: the model's own.")
 ]
+Tile = Annotated[int | None, typer.Option(help="For a detector: search larger photos in pieces of this many px.")]
 Imports = Annotated[
     list[str] | None, typer.Option("--import", help="A .py file or a module that registers your own network.")
 ]

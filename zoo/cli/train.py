@@ -25,7 +25,7 @@ def _say(text: str) -> None:
 
 
 def _fine_tuning(
-    model: str,
+    model: str | None,
     data: str,
     labels: LabelOptions,
     split_file: Path | None,
@@ -36,19 +36,29 @@ def _fine_tuning(
     """Check the model and the data, which takes no torch, and give the overrides that fine-tune one on the other."""
     from zoo.data.catalog import named_set
     from zoo.data.opening import open_data, saved_split
-    from zoo.pretrained import open_model
-    from zoo.registry import list_models
+    from zoo.pretrained import DEFAULT_MODELS, open_model
+    from zoo.registry import find_architecture, list_models
     from zoo.training.fine_tuning import fine_tuning
 
-    start = model if model in list_models() else open_model(model)
-    opened = open_data(data, root, labels, options.progress)
+    start = model if not model or model in list_models() else open_model(model)
+    task = None if not start else find_architecture(start).task if isinstance(start, str) else start.config.task
+    opened = open_data(data, root, labels, options.progress, task)
+    if not (start and task):  # the labels say what they are for
+        task = (
+            opened.task
+            if not isinstance(opened, str)
+            else "segmentation"
+            if named_set(opened).has_masks
+            else "detection"
+        )
+        start = open_model(DEFAULT_MODELS[task])
     if isinstance(opened, str):
-        return fine_tuning(start, named_set(opened), labels, None, root, steps)
+        return fine_tuning(start, task, named_set(opened), labels, None, root, steps)
     # A model that was trained on some of these photos keeps their split, or it would be tested on what it has seen.
     split_file = split_file or (None if isinstance(start, str) else saved_split(start.folder.path, opened))
     opened = opened.divided(seed, split_file).checked()
     _say("\n".join([opened.summary(), *opened.notes]))
-    return fine_tuning(start, opened, labels, split_file and split_file.absolute(), root, steps)
+    return fine_tuning(start, task, opened, labels, split_file and split_file.absolute(), root, steps)
 
 
 def _quieten_lightning() -> None:
@@ -60,6 +70,7 @@ def _quieten_lightning() -> None:
 
 
 def _report(recipe: "Recipe", out: Path) -> None:
+    from zoo.data.catalog import NAMED_SETS
     from zoo.training.folder import RUN
     from zoo.training.summary import plot_history, score_run
 
@@ -68,8 +79,8 @@ def _report(recipe: "Recipe", out: Path) -> None:
     if recipe.checkpoints.history:
         plot_history(recipe.checkpoints.history, recipe.model.monitor[1], out / RUN / "curves.png")
         typer.echo(f"Its curves are in {out / RUN / 'curves.png'}")
-    sources = getattr(data, "sources", [])
-    if scored := getattr(data, "labelled", None) or (start and len(sources) == 1 and sources[0].name):
+    names = [each.name for each in getattr(data, "sources", getattr(data, "training_data", []))]
+    if scored := getattr(data, "labelled", None) or (start and len(names) == 1 and names[0] in NAMED_SETS and names[0]):
         device = str(recipe.trainer.strategy.root_device)
         for line in score_run(out, out / RUN, scored, getattr(data, "root", None), start, device):
             typer.echo(line)
@@ -96,6 +107,14 @@ def train(
     unlabelled: options.Unlabelled = None,
     drawn_on: options.DrawnOn = None,
     split_file: options.SplitFile = None,
+    looks_down: Annotated[
+        bool,
+        typer.Option(
+            "--looks-down",
+            help="For a detector: the camera looks straight down, so photos may be turned.",
+            rich_help_panel="Your own labels",
+        ),
+    ] = False,
     steps: Annotated[
         int | None, typer.Option(min=1, help="Default: scaled to the data.", rich_help_panel=_SCHEDULE)
     ] = None,
@@ -105,7 +124,9 @@ def train(
     learning_rate: Annotated[
         float | None, typer.Option("--learning-rate", "--lr", min=0, help="The peak rate.", rich_help_panel=_SCHEDULE)
     ] = None,
-    crop_size: Annotated[int | None, typer.Option(help="In px, a multiple of 32.", rich_help_panel=_SCHEDULE)] = None,
+    crop_size: Annotated[
+        int | None, typer.Option(help="In px, a multiple of 32. A detector's input size.", rich_help_panel=_SCHEDULE)
+    ] = None,
     seed: Annotated[
         int | None,
         typer.Option(min=0, max=2**32 - 1, help="Of the split, the crops and new weights.", rich_help_panel=_SCHEDULE),
@@ -137,6 +158,7 @@ def train(
     flags = {
         "data.batch_size": batch_size,
         "data.crop_size": crop_size,
+        "data.looks_down": looks_down or None,
         "model.learning_rate": learning_rate,
         "trainer.max_steps": steps,
         "trainer.devices": devices,
@@ -147,8 +169,7 @@ def train(
     }
     overrides = [*(f"--{key}={value}" for key, value in flags.items() if value is not None), *overrides]
     options.import_all(imports)
-    model = model or DEFAULT_MODEL
-    origin = recipe or (data and f"{Path(model).name} on {Path(data).name}")
+    origin = recipe or (data and f"{Path(model or DEFAULT_MODEL).name} on {Path(data).name}")
     if not resume:
         check_unused(out)
         if data:

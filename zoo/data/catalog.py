@@ -189,6 +189,7 @@ NAMED_SETS = {
             source="https://github.com/sekilab/RoadDamageDetector",
             terms="CC BY-SA 4.0",
             label=_rdd2022_label,
+            note="Four of its seven subsets, in a split that keeps each place whole. Random splits score higher.",
         ),
     )
 }

@@ -3,14 +3,16 @@
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from zoo.data.labelled import LabelledData
+from zoo.data.labels.photo import LabelledPhoto
 from zoo.data.splitting import Row
-from zoo.imaging.overlay import CRACK_COLOUR, overlay
-from zoo.imaging.sheets import PANEL, Colour, save_sheet
+from zoo.imaging.overlay import class_colour, draw_boxes, overlay
+from zoo.imaging.photos import read_photo
+from zoo.imaging.sheets import PANEL, save_sheet
 
 SHOWN = 16
-COLOURS: tuple[Colour, ...] = (CRACK_COLOUR, (0, 110, 255), (0, 180, 70), (235, 160, 0), (170, 60, 230), (0, 190, 200))
 
 
 def _choose(data: LabelledData) -> list[Row]:
@@ -22,13 +24,17 @@ def _choose(data: LabelledData) -> list[Row]:
     return list({row.name: row for row in (*heaviest, *turned, *spread)}.values())[:SHOWN]
 
 
+def _picture(sample: LabelledPhoto) -> NDArray[np.uint8]:
+    if sample.reading.boxes:
+        boxes = sample.read_boxes()
+        return draw_boxes(read_photo(sample.photo), boxes.corners, list(map(class_colour, boxes.classes)), (), PANEL)
+    photo, marked = sample.read_classes()
+    for channel in range(1, len(marked)):
+        photo = overlay(photo, marked[channel], colour=class_colour(channel))
+    return overlay(photo, marked[0], PANEL)
+
+
 def save_contact_sheet(data: LabelledData, path: Path) -> None:
     """Write a JPEG of some of the photos, with a colour for each class."""
-    key = {name: COLOURS[channel % len(COLOURS)] for channel, name in enumerate(data.classes)}
-    panels = []
-    for row in _choose(data):
-        photo, marked = row.sample.read_classes()
-        for plane, colour in zip(marked[1:], list(key.values())[1:], strict=True):
-            photo = overlay(photo, plane, colour=colour)
-        panels.append((overlay(photo, marked[0], PANEL), f"{row.name} ({row.split})"))
-    save_sheet(panels, key, path)
+    key = {name: class_colour(channel) for channel, name in enumerate(data.classes)}
+    save_sheet([(_picture(row.sample), f"{row.name} ({row.split})") for row in _choose(data)], key, path)

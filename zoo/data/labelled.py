@@ -11,7 +11,7 @@ from typing import Self
 from zoo.config import TrainingData
 from zoo.data import splitting
 from zoo.data.labels.options import Format
-from zoo.data.samples import Sample, Split
+from zoo.data.samples import BoxedPhoto, Sample, Split
 from zoo.data.splitting import LEFT_OUT, Row
 from zoo.errors import DataError
 
@@ -36,6 +36,11 @@ class LabelledData:
         return f"own-{self.root.name}"
 
     @property
+    def task(self) -> str:
+        """What its labels were read for."""
+        return "detection" if self.rows[0].sample.reading.boxes else "segmentation"
+
+    @property
     def credits(self) -> list[TrainingData]:
         """What a model that trains on it records."""
         return [TrainingData(self.name, "whoever trained this model", "not published", "none stated")]
@@ -55,14 +60,19 @@ class LabelledData:
             f"  sizes: {', '.join(common)}" + f" and {len(sizes) - 3:,} more" * (len(sizes) > 3),
         ]
         for name, pixels in zip(self.classes, zip(*(row.pixels for row in self.rows), strict=True), strict=True):
-            lines.append(
-                f"  {name}: {fmean(pixels) / self.mean_pixels:.2%} of the pixels, in {sum(map(bool, pixels)):,} photos"
-            )
+            share = f"{fmean(pixels) / self.mean_pixels:.2%} of the pixels"
+            amount = f"{sum(pixels):,} boxes" if self.task == "detection" else share
+            lines.append(f"  {name}: {amount}, in {sum(map(bool, pixels)):,} photos")
         return "\n".join(lines)
 
     def samples(self, split: Split) -> list[Sample]:
         """The rows of a split."""
         return [row.sample for row in self.rows if split in (row.split, "all")]
+
+    def boxed(self, split: Split, looks_down: bool = False) -> list[BoxedPhoto]:
+        """The same with their boxes."""
+        samples = [row.sample for row in self.rows if split in (row.split, "all")]
+        return [BoxedPhoto(s.photo, s.read_boxes(), self.name, looks_down, s.number) for s in samples]
 
     def with_splits(self, splits: Sequence[str]) -> Self:
         """With a given split for each row."""

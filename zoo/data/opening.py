@@ -14,7 +14,9 @@ from zoo.errors import DataError
 SAVED_SPLIT = Path("run/split.csv")  # in a model's folder
 
 
-def open_data(data: str, root: Path | None, options: LabelOptions, watch: Watch) -> str | LabelledData:
+def open_data(
+    data: str, root: Path | None, options: LabelOptions, watch: Watch, task: str | None
+) -> str | LabelledData:
     """A named set's name, or the export at a path. A name means the set wherever there is a data root."""
     exists = os.path.exists(os.path.expanduser(data))
     if data in NAMED_SETS and (root or os.environ.get(ROOT_VARIABLE) or not exists):
@@ -24,7 +26,7 @@ def open_data(data: str, root: Path | None, options: LabelOptions, watch: Watch)
             f"{data} does not exist, and there is no data set named {data!r}. "
             f"Name a folder, or choose from {', '.join(NAMED_SETS)}."
         )
-    return read_labelled(data, options, watch)
+    return read_labelled(data, options, watch, task)
 
 
 def saved_split(model: Path, data: LabelledData) -> Path | None:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
-from xml.etree import ElementTree
 
 import numpy as np
 from numpy.typing import NDArray
 
+from zoo.data.labels import voc
 from zoo.errors import DataError
 from zoo.imaging.boxes import Boxes
 from zoo.imaging.masks import read_mask
@@ -54,12 +54,19 @@ class Sample:
 
 @dataclass(frozen=True, eq=False)
 class BoxedPhoto:
-    """A photo with boxes in its upright pixels. Scores are also given by `subset`, and one that `looks_down` may be turned."""
+    """A photo with boxes in its upright pixels.
+
+    Attributes:
+        subset: Scores are also given for each.
+        looks_down: The camera looks straight down, so that a quarter turn gives a frame that it could have taken.
+        number: What its label file calls it, if not its name.
+    """
 
     photo: Path
     boxes: Boxes
     subset: str = ""
     looks_down: bool = False
+    number: str = ""
 
 
 def _read_cfd(path: Path) -> NDArray[np.bool_]:
@@ -74,10 +81,7 @@ def _read_cfd(path: Path) -> NDArray[np.bool_]:
 
 def _read_boxes(path: Path, shape: tuple[int, ...]) -> NDArray[np.bool_]:
     boxed = np.zeros(shape, bool)
-    try:
-        for box in ElementTree.parse(path).iterfind("object/bndbox"):
-            left, top, right, bottom = (int(float(box.findtext(k, ""))) for k in ("xmin", "ymin", "xmax", "ymax"))
-            boxed[max(top - BOX_MARGIN, 0) : bottom + BOX_MARGIN, max(left - BOX_MARGIN, 0) : right + BOX_MARGIN] = True
-    except (OSError, ValueError, ElementTree.ParseError) as error:
-        raise DataError(f"{path} is not a Pascal VOC label ({error}). Download it again.") from error
+    for drawn in voc.parse(path).shapes:
+        left, top, right, bottom = drawn.points.astype(int).ravel()
+        boxed[max(top - BOX_MARGIN, 0) : bottom + BOX_MARGIN, max(left - BOX_MARGIN, 0) : right + BOX_MARGIN] = True
     return boxed

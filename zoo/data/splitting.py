@@ -24,7 +24,7 @@ class Row:
     Attributes:
         name: Its path from the data set's folder.
         group: The same for all copies of a photo.
-        pixels: How many each class marks.
+        pixels: How many each class marks or, for detection, its boxes.
         split: One of `SPLITS`, `LEFT_OUT`, or nothing yet.
     """
 

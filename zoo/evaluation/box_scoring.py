@@ -19,11 +19,21 @@ type Matches = NDArray[np.float64]
 """A row for each box: its photo, class and score, and whether it is a hit at each of `IOUS`. A label scores `TRUTH`."""
 
 
-def match(found: Boxes, truth: Boxes, photo: int = 0) -> Matches:
-    """Match one photo's boxes, best first, each to the free label of its class that it overlaps most."""
+def counted(found: Boxes) -> Boxes:
+    """The boxes that are scored, best first."""
     found = found.best_first()
     same = found.classes[:, None] == np.unique(found.classes)
-    found = found.take((same.cumsum(axis=0) * same).sum(axis=1) <= MOST_BOXES)
+    return found.take((same.cumsum(axis=0) * same).sum(axis=1) <= MOST_BOXES)
+
+
+def reaches(scores: NDArray[np.floating], threshold: float) -> NDArray[np.bool_]:
+    """Which scores are at or above a threshold, compared in float32 as `predict` does."""
+    return scores.astype(np.float32) >= threshold
+
+
+def match(found: Boxes, truth: Boxes, photo: int = 0) -> Matches:
+    """Match one photo's `counted` boxes, in turn, each to the free label of its class that it overlaps most."""
+    found = counted(found)
     overlaps = iou(found.corners.astype(float), truth.corners) * (found.classes[:, None] == truth.classes)
     rows = np.zeros((len(found.scores) + len(truth.scores), COLUMNS))
     rows[:, PHOTO], rows[:, CLASS] = photo, np.concatenate([found.classes, truth.classes])
@@ -43,12 +53,12 @@ def ranked(matches: Matches) -> Matches:
 
 
 def precision_by_recall(
-    hits: NDArray[np.floating], truths: float, weights: NDArray[np.integer] | None = None
+    hits: NDArray[np.floating | np.bool_], truths: float, weights: NDArray[np.integer] | None = None
 ) -> NDArray[np.float64]:
-    """At each of `RECALLS`, the best precision that reaches it, for one class's ranked hits."""
-    weights = np.ones(len(hits), int) if weights is None else weights
-    true = np.cumsum(hits * weights)
-    envelope = np.maximum.accumulate((true / np.maximum(np.cumsum(weights), 1))[::-1])[::-1]
+    """At each of `RECALLS`, the best precision that reaches it, for one class's ranked hits, each `weights` times."""
+    at, weights = np.flatnonzero(hits), np.ones(len(hits), int) if weights is None else weights
+    true = np.cumsum(weights[at])
+    envelope = np.maximum.accumulate((true / np.maximum(np.cumsum(weights)[at], 1))[::-1])[::-1]
     return np.asarray(np.append(envelope, 0)[np.searchsorted(true / truths, RECALLS)], np.float64)
 
 
@@ -60,7 +70,7 @@ def by_class(matches: Matches) -> dict[int, tuple[Matches, Matches]]:
 
 
 def _at_threshold(matches: Matches, threshold: float) -> dict[str, float]:
-    kept = matches[matches[:, SCORE].astype(np.float32) >= threshold]  # as `predict` compares them
+    kept = matches[reaches(matches[:, SCORE], threshold)]
     hits, truths = kept[:, HITS][:, 0].sum(), np.count_nonzero(matches[:, SCORE] == TRUTH)
     ratios = {"precision": (hits, len(kept)), "recall": (hits, truths), "f1": (2 * hits, len(kept) + truths)}
     return {name: float(part / whole) for name, (part, whole) in ratios.items() if whole}

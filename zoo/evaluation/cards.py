@@ -7,7 +7,18 @@ from zoo.config import ModelConfig
 from zoo.data.catalog import NAMED_SETS, was_trained_on
 from zoo.evaluation.markup import render
 
-CARD_METRICS = {"f1": "F1", "f1_2px": "F1, 2 px", "ods": "ODS", "ois": "OIS", "miou": "mIoU", "clean": "Clean"}
+CARD_METRICS = {
+    "segmentation": {"f1": "F1", "f1_2px": "F1, 2 px", "ods": "ODS", "ois": "OIS", "miou": "mIoU", "clean": "Clean"},
+    "detection": {
+        "map50": "mAP50",
+        "map50_95": "mAP50-95",
+        "precision": "Precision",
+        "recall": "Recall",
+        "f1": "F1",
+        "clean": "Clean",
+    },
+}
+PIPELINES = {"segmentation": "image-segmentation", "detection": "object-detection"}
 
 
 @dataclass(frozen=True)
@@ -47,21 +58,21 @@ def licence(config: ModelConfig) -> Licence:
 
 def describe(name: str, config: ModelConfig) -> tuple[dict[str, Any], str]:
     """The card's metadata and Markdown. `name` is what `from_pretrained` takes."""
-    terms = licence(config)
+    terms, metrics, pipeline = licence(config), CARD_METRICS[config.task], PIPELINES[config.task]
     metadata: dict[str, Any] = {
         "library_name": "crackzoo",
-        "pipeline_tag": "image-segmentation",
+        "pipeline_tag": pipeline,
         "tags": ["crack-detection", "pavement", "concrete"],
         **terms.metadata,
     }
     if config.scores:
         results = [
             {
-                "task": {"type": "image-segmentation"},
+                "task": {"type": pipeline},
                 "dataset": {"type": score.data, "name": score.data, "split": score.split},
                 "metrics": [
                     {"type": key, "name": title, "value": round(score.metrics[key], 4)}
-                    for key, title in CARD_METRICS.items()
+                    for key, title in metrics.items()
                     if key in score.metrics
                 ],
             }
@@ -71,6 +82,12 @@ def describe(name: str, config: ModelConfig) -> tuple[dict[str, Any], str]:
     recorded = [data.name for data in config.training_data]
     trained_on = {*recorded, *(data for data in NAMED_SETS if was_trained_on(data, recorded))}
     text = render(
-        "card.md", name=name, config=config, licence=terms, sets=NAMED_SETS, metrics=CARD_METRICS, trained_on=trained_on
+        f"{config.task}-card.md",
+        name=name,
+        config=config,
+        licence=terms,
+        sets=NAMED_SETS,
+        metrics=metrics,
+        trained_on=trained_on,
     )
     return metadata, text

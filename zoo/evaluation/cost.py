@@ -9,6 +9,7 @@ import numpy as np
 
 from zoo.data.synthetic import cracked_concrete
 from zoo.evaluation.results import Cost
+from zoo.imaging.resizing import size_with_area
 from zoo.inference.onnx_runner import OnnxRunner
 from zoo.loading import build_predictor, restore_module
 from zoo.pretrained import StoredModel
@@ -48,8 +49,12 @@ def measure_cost(stored: StoredModel, threads: int) -> Cost:
     from torch.utils.flop_counter import FlopCounterMode
 
     network = restore_module(stored).network
+    config = stored.config
+    width, height = (
+        size_with_area((HEIGHT, WIDTH), config.tile, config.stride) if config.task == "detection" else (WIDTH, HEIGHT)
+    )
     with torch.no_grad(), FlopCounterMode(display=False) as counter:
-        network(torch.zeros(1, 3, HEIGHT, WIDTH))
+        network(torch.zeros(1, 3, height, width))
     predictor, (photo, _) = build_predictor(stored, threads), cracked_concrete(0, HEIGHT, WIDTH)
     times = race({"model": lambda: predictor.predict(photo), "reference": reference_pass(threads)})
     return Cost(

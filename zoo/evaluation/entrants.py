@@ -1,35 +1,83 @@
 """The two things that can be scored: a model, and another tool's predictions."""
 
 from collections.abc import Callable, Iterable
+from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from zoo.data.labels.photo import LabelledPhoto
-from zoo.data.samples import Sample
+from zoo.data.samples import BoxedPhoto, Sample
 from zoo.errors import DataError
 from zoo.evaluation import scoring
-from zoo.evaluation.benchmark import Benchmark, Outcome, Predict
+from zoo.evaluation.benchmark import Benchmark
+from zoo.evaluation.box_benchmark import BoxBenchmark
+from zoo.evaluation.box_scoring import LOWEST_SCORE
+from zoo.evaluation.coco_results import read_coco_results
 from zoo.evaluation.predictions import PredictionFolder
-from zoo.evaluation.results import PROTOCOL, Cost, Entrant, Protocol, Results, versions
-from zoo.inference.predictor import check_threshold
+from zoo.evaluation.results import PROTOCOLS, Cost, Entrant, Protocol, Results, versions
+from zoo.imaging.boxes import Boxes
+from zoo.inference.detector import Detector
+from zoo.inference.predictor import Predictor, check_threshold
 from zoo.loading import build_predictor
 from zoo.parallel import available_cores
 from zoo.pretrained import StoredModel
 
-type Watch = Callable[[Iterable[Outcome]], Iterable[Outcome]]
+type Watch = Callable[[Iterable[Any]], Iterable[Any]]
 """Passes outcomes through, to show progress."""
 
 
-def _run(benchmark: Benchmark, predict: Predict, threads: int | None, watch: Watch) -> None:
-    for _ in watch(benchmark.run(predict, threads or available_cores())):
+def _finish(outcomes: Iterable[object], watch: Watch) -> None:
+    for _ in watch(outcomes):
         pass
+
+
+def _protocol(task: str, threshold: float, own: bool = True) -> Protocol:
+    tolerance = scoring.TOLERANCE if task == "segmentation" else 0
+    return Protocol(name=PROTOCOLS[task], threshold=threshold, own_threshold=own, tolerance_px=tolerance)
+
+
+def _score_segmenter(
+    predictor: Predictor, benchmark: Benchmark, threshold: float, workers: int, watch: Watch
+) -> dict[str, Any]:
+    classes = predictor.config.classes
+    by_class: dict[str, list[NDArray[np.int64]]] = {name: [] for name in classes}
+
+    def predict(sample: Sample, photo: NDArray[np.uint8]) -> tuple[NDArray[np.bool_], NDArray[np.float32]]:
+        result = predictor.predict(photo, threshold)
+        if isinstance(sample, LabelledPhoto) and len(classes) > 1:
+            truths = dict(zip(sample.reading.classes, sample.read_labels(), strict=True))
+            for name, plane in zip(classes, result.probabilities, strict=True):
+                if name in truths:
+                    by_class[name].append(scoring.counts(scoring.count(plane >= threshold, plane, truths[name])))
+        return result.mask, predictor.crack_probability(result.probabilities)
+
+    _finish(benchmark.run(predict, workers), watch)
+    summary = benchmark.summary()
+    for name, counts in by_class.items():
+        if counts and (f1 := scoring.mask_scores(np.sum(counts, axis=0))["f1"]) is not None:
+            summary["metrics"][f"f1/{name}"] = f1
+    return summary
+
+
+def _score_detector(
+    detector: Detector, benchmark: BoxBenchmark, threshold: float, workers: int, watch: Watch
+) -> dict[str, Any]:
+    indices = benchmark.indices_of(detector.config.classes, "The model")
+
+    def predict(sample: BoxedPhoto) -> Boxes:
+        found = detector.predict(sample.photo, min(LOWEST_SCORE, threshold)).indexed()
+        return found._replace(classes=indices[found.classes])
+
+    _finish(benchmark.run(predict, threshold, workers), watch)
+    return benchmark.summary(threshold)
 
 
 def score_model(
     stored: StoredModel,
-    benchmark: Benchmark,
+    benchmark: Benchmark | BoxBenchmark,
     threshold: float | None = None,
     threads: int | None = None,
     cost: Cost | None = None,
@@ -38,36 +86,41 @@ def score_model(
 ) -> Results:
     """Score a model through the same `predict` that its users call."""
     config, predictor = stored.config, build_predictor(stored, threads=1, device=device)  # a photo for each thread
-    threshold = check_threshold(config.threshold if threshold is None else threshold)
-
-    by_class: dict[str, list[NDArray[np.int64]]] = {name: [] for name in config.classes}
-
-    def predict(sample: Sample, photo: NDArray[np.uint8]) -> tuple[NDArray[np.bool_], NDArray[np.float32]]:
-        result = predictor.predict(photo, threshold)
-        if isinstance(sample, LabelledPhoto) and len(config.classes) > 1:
-            truths = dict(zip(sample.reading.classes, sample.read_labels(), strict=True))
-            for name, plane in zip(config.classes, result.probabilities, strict=True):
-                if name in truths:
-                    by_class[name].append(scoring.counts(scoring.count(plane >= threshold, plane, truths[name])))
-        return result.mask, predictor.crack_probability(result.probabilities)
-
-    _run(benchmark, predict, threads, watch)
-    summary = benchmark.summary()
-    for name, counts in by_class.items():
-        if counts and (f1 := scoring.mask_scores(np.sum(counts, axis=0))["f1"]) is not None:
-            summary["metrics"][f"f1/{name}"] = f1
+    threshold, workers = (
+        check_threshold(config.threshold if threshold is None else threshold),
+        threads or available_cores(),
+    )
+    if isinstance(benchmark, BoxBenchmark):
+        summary = _score_detector(predictor, benchmark, threshold, workers, watch)
+    else:
+        summary = _score_segmenter(predictor, benchmark, threshold, workers, watch)
     trained_on = [data.name for data in config.training_data]
     return Results(
         model=Entrant(stored.name, stored.weights_sha256, "model", trained_on, config.training),
-        protocol=Protocol(
-            name=PROTOCOL,
-            threshold=threshold,
-            own_threshold=threshold == config.threshold,
-            tolerance_px=scoring.TOLERANCE,
-        ),
+        protocol=_protocol(config.task, threshold, threshold == config.threshold),
         cost=cost,
         versions=versions(device),
         **summary,
+    )
+
+
+def score_coco_results(
+    path: Path,
+    benchmark: BoxBenchmark,
+    name: str | None = None,
+    trained_on: list[str] | None = None,
+    threshold: float | None = None,
+    watch: Watch = iter,
+) -> Results:
+    """Score a file of boxes. `threshold`, 0.5 by default, is taken to be the tool's own."""
+    threshold = check_threshold(0.5 if threshold is None else threshold)
+    _finish(benchmark.run(read_coco_results(path, benchmark).__getitem__, threshold), watch)
+    return Results(
+        model=Entrant(name or path.stem, sha256(path.read_bytes()).hexdigest(), "predictions", trained_on, {}),
+        protocol=_protocol("detection", threshold),
+        cost=None,
+        versions=versions(),
+        **benchmark.summary(threshold),
     )
 
 
@@ -88,13 +141,13 @@ def score_predictions(
         probability = files.probability(sample, photo.shape[:2])
         return probability >= threshold, probability
 
-    _run(benchmark, predict, threads, watch)
+    _finish(benchmark.run(predict, threads or available_cores()), watch)
     scores = scoring.mask_scores(benchmark.tally)
     if (scores["accuracy"] or 0) < 0.25 and (scores["recall"] or 0) < 0.5:
         raise DataError(f"The predictions in {folder} seem to show dark cracks on white. Invert them: bright is crack.")
     return Results(
         model=Entrant(name or folder.resolve().name, files.sha256, "predictions", trained_on, {}),
-        protocol=Protocol(name=PROTOCOL, threshold=threshold, own_threshold=True, tolerance_px=scoring.TOLERANCE),
+        protocol=_protocol("segmentation", threshold),
         cost=None,
         versions=versions(),
         **benchmark.summary(files.graded),

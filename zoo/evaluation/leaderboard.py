@@ -11,6 +11,7 @@ from pathlib import Path
 from crackzoo_hub.staging import staged
 from zoo.evaluation.markup import render
 from zoo.evaluation.ranking import METRIC_TITLES, Ranking, Row
+from zoo.inspection.tables import as_cell
 
 PUBLISHED = Path(__file__).parent / "published.csv"
 MARKDOWN, TABLE, PAGE, PLOT = "leaderboard.md", "leaderboard.csv", "leaderboard.html", "leaderboard.png"
@@ -47,12 +48,15 @@ def _cells(rank: int, row: Row, metric: str) -> dict[str, Cell]:
         "gflop": Cell("GFLOP", cost["gflop"] if cost else None, ".1f"),
         "latency_ratio": Cell("Latency ratio", cost["latency_ratio"] if cost else None, ".3f"),
         "training": Cell("Training", row.budget),
+        "map50_95": Cell("mAP50-95", results.metrics.get("map50_95"), ".3f"),
     }
 
 
-def _as_text(value: object) -> object:
-    """An apostrophe keeps a spreadsheet from running text that starts like a formula."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+def _shown(cells: dict[str, Cell], metric: str) -> dict[str, Cell]:
+    """The CSV has every column, and a table for people those of its task."""
+    unused = ("ods", "ois", "false_cracks_per_wall") if metric == "map50" else ("map50_95",)
+    order = dict.fromkeys([*list(cells)[:5], "map50_95", *cells])
+    return {name: cells[name] for name in order if name not in unused}
 
 
 def _plot(rankings: Sequence[Ranking]) -> bytes:
@@ -111,9 +115,10 @@ def build(rankings: Sequence[Ranking]) -> dict[str, bytes]:
     writer.writerow(["benchmark", "metric", *tables[0][1][0]])
     for ranking, rows in tables:
         for row in rows:
-            writer.writerow(map(_as_text, [ranking.title, ranking.metric, *(cell.value for cell in row.values())]))
+            writer.writerow(map(as_cell, [ranking.title, ranking.metric, *(cell.value for cell in row.values())]))
     plot = _plot(rankings)
     published = list(csv.DictReader(PUBLISHED.read_text(encoding="utf-8").splitlines()))
+    tables = [(ranking, [_shown(row, ranking.metric) for row in rows]) for ranking, rows in tables]
     values = {"tables": tables, "published": published, "plot": b64encode(plot).decode(), "plot_name": PLOT}
     files = {
         MARKDOWN: render(MARKDOWN, **values).encode(),

@@ -1,38 +1,66 @@
 """Pictures of an evaluation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
-from zoo.evaluation import scoring
-from zoo.evaluation.benchmark import Outcome
-from zoo.imaging.overlay import overlay
-from zoo.imaging.sheets import save_sheet
+import numpy as np
+from numpy.typing import NDArray
+
+from zoo.evaluation import box_scoring, scoring
+from zoo.evaluation.benchmark import Benchmark
+from zoo.evaluation.box_benchmark import BoxBenchmark
+from zoo.imaging.overlay import class_colour, draw_boxes, overlay
+from zoo.imaging.photos import read_photo
+from zoo.imaging.sheets import PANEL, save_sheet
 
 HIT, MISS, FALSE_ALARM = (0, 200, 80), (0, 110, 255), (255, 30, 60)
 
+type Panel = tuple[NDArray[np.uint8], str]
 
-def plot_precision_recall(tally: scoring.Tally, title: str, path: Path) -> None:
-    """The pooled curve, with a dot where the model's own masks fall."""
+
+def plot_precision_recall(benchmark: Benchmark | BoxBenchmark, title: str, path: Path) -> None:
+    """A curve for each class of box, or the pooled curve of pixels with a dot where the model's own masks fall."""
     from matplotlib.figure import Figure
 
-    false, true = scoring.curves(tally)
-    some, own = true > 0, scoring.mask_scores(tally)
     figure = Figure(figsize=(5, 5), layout="constrained")
     axes = figure.add_subplot(xlabel="Recall", ylabel="Precision", xlim=(0, 1), ylim=(0, 1.01))
-    axes.plot(true[some] / true[0], true[some] / (true + false)[some], label="every threshold")
-    axes.plot(own["recall"] or 0, own["precision"] or 0, "o", label=f"its threshold: F1 {own['f1']:.3f}")
+    if isinstance(benchmark, BoxBenchmark):
+        for name, curve in benchmark.curves().items():
+            colour = np.divide(class_colour(benchmark.classes.index(name)), 255)
+            axes.plot(box_scoring.RECALLS, curve, color=colour, label=f"AP50 {curve.mean():.3f}: {name}")
+    else:
+        false, true = scoring.curves(benchmark.tally)
+        some, own = true > 0, scoring.mask_scores(benchmark.tally)
+        axes.plot(true[some] / true[0], true[some] / (true + false)[some], label="every threshold")
+        axes.plot(own["recall"] or 0, own["precision"] or 0, "o", label=f"its threshold: F1 {own['f1']:.3f}")
     axes.set_title(title, parse_math=False, fontsize=10)
     axes.grid(alpha=0.3)
-    axes.legend(loc="lower left")
+    for label in axes.legend(loc="lower left").get_texts():
+        label.set_parse_math(False)
     figure.savefig(path, dpi=120)
 
 
-def plot_worst(outcomes: Sequence[Outcome], path: Path) -> None:
-    """The photos with the most wrong pixels, each beside its name, under a key to the colours."""
-    panels = []
-    for outcome in outcomes:
+def _mask_panels(benchmark: Benchmark) -> Iterator[Panel]:
+    for outcome in benchmark.worst:
         picture, mask, truth = outcome.photo, outcome.mask, outcome.truth
         for pixels, colour in ((mask & truth, HIT), (truth & ~mask, MISS), (mask & ~truth, FALSE_ALARM)):
             picture = overlay(picture, pixels, colour=colour)
-        panels.append((picture, f"{outcome.sample.photo.name}: {outcome.wrong_pixels:,} px wrong"))
-    save_sheet(panels, {"found": HIT, "missed": MISS, "false alarm": FALSE_ALARM}, path)
+        yield picture, f"{outcome.sample.photo.name}: {outcome.wrong_pixels:,} px wrong"
+
+
+def _box_panels(benchmark: BoxBenchmark) -> Iterator[Panel]:
+    for outcome in benchmark.worst:
+        sample, kept = outcome.sample, outcome.kept
+        colours = [HIT if hit else FALSE_ALARM for hit in outcome.hits] + [MISS] * len(sample.boxes.scores)
+        corners = np.concatenate([kept.corners, sample.boxes.corners])
+        names = [benchmark.classes[index] for index in (*kept.classes, *sample.boxes.classes)]
+        picture = draw_boxes(read_photo(sample.photo), corners, colours, names, PANEL)
+        yield picture, f"{sample.photo.name}: {outcome.wrong_boxes:,} wrong"
+
+
+def plot_worst(benchmark: Benchmark | BoxBenchmark, path: Path) -> None:
+    """The photos with the most wrong pixels or boxes, each beside its name, under a key to the colours."""
+    if isinstance(benchmark, BoxBenchmark):
+        save_sheet(list(_box_panels(benchmark)), {"found": HIT, "label": MISS, "false alarm": FALSE_ALARM}, path)
+    else:
+        save_sheet(list(_mask_panels(benchmark)), {"found": HIT, "missed": MISS, "false alarm": FALSE_ALARM}, path)

@@ -7,13 +7,15 @@ from pathlib import Path
 
 from zoo.data.catalog import NAMED_SETS, was_trained_on
 from zoo.errors import DataError
-from zoo.evaluation.results import PROTOCOL, Cost, Results
+from zoo.evaluation.results import PROTOCOLS, Cost, Results
 
-METRIC_TITLES = {"f1": "F1", "f1_2px": "F1 within 2 px", "clean": "Clean photos"}
+METRIC_TITLES = {"f1": "F1", "f1_2px": "F1 within 2 px", "clean": "Clean photos", "map50": "mAP50"}
 
 
-def ranking_metric(data: str, split: str) -> str:
+def ranking_metric(data: str, split: str, task: str) -> str:
     """CFD as a whole tests models that never saw its habit of label width, so it is ranked with the tolerance."""
+    if task == "detection":
+        return "map50"
     return "clean" if data == "noncrack" else "f1_2px" if (data, split) == ("cfd", "all") else "f1"
 
 
@@ -28,7 +30,9 @@ class Row:
     @property
     def score(self) -> float | None:
         """What it is ranked by."""
-        return self.results.metrics.get(ranking_metric(self.results.data["name"], self.results.data["split"]))
+        return self.results.metrics.get(
+            ranking_metric(self.results.data["name"], self.results.data["split"], self.results.task)
+        )
 
     @property
     def saw_set(self) -> str:
@@ -64,7 +68,7 @@ def _conditions(results: Results) -> tuple[str, ...]:
     """What sets a row apart from the standard ranking on its rows."""
     protocol, leaked = results.protocol, results.data["split"] in ("train", "all") and _saw_set(results) != "no"
     departures = {
-        f"protocol {protocol['name']}": protocol["name"] != PROTOCOL,
+        f"protocol {protocol['name']}": protocol["name"] != PROTOCOLS[results.task],
         "threshold overridden": not protocol["own_threshold"],
         "may include the models' training rows": leaked,
     }
@@ -95,15 +99,15 @@ def rank(entries: Sequence[Results]) -> list[Ranking]:
     }
     groups = defaultdict(list)
     for each in entries:
-        key = (each.data["name"], each.data["split"], each.data["fingerprint"], _conditions(each))
+        key = (each.data["name"], each.data["split"], each.data["fingerprint"], _conditions(each), each.task)
         groups[key].append(Row(each, costs.get(each.model.sha256), walls.get(identity(each))))
     order, rankings = list(NAMED_SETS), []
     for key in sorted(groups, key=lambda key: (order.index(key[0]) if key[0] in order else len(order), key)):
-        name, split, fingerprint, conditions = key
+        name, split, fingerprint, conditions, task = key
         if any(other[:2] == key[:2] and other[2] != fingerprint for other in groups):
             conditions = (*conditions, f"data fingerprint {fingerprint[:8]}")
         rows = sorted(groups[key], key=lambda row: (-(row.score or 0), row.results.model.name))
         images = rows[0].results.data["images"]
         title = f"{NAMED_SETS[name].title if name in NAMED_SETS else name}, {split} ({images:,} photos)"
-        rankings.append(Ranking("; ".join([title, *conditions]), ranking_metric(name, split), rows))
+        rankings.append(Ranking("; ".join([title, *conditions]), ranking_metric(name, split, task), rows))
     return rankings

@@ -15,7 +15,8 @@ from zoo.errors import DataError
 
 FORMAT = "crackzoo-results"
 FORMAT_VERSION = 1
-PROTOCOL = "segmentation-1"  # names the rules in docs/metrics.md; a change to them needs a new name
+# Names for the rules in docs/metrics.md. A change to the rules needs a new name.
+PROTOCOLS = {"segmentation": "segmentation-1", "detection": "detection-1"}
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,11 @@ class Results:
     cost: Cost | None
     versions: dict[str, str]
     curve: list[float]
+
+    @property
+    def task(self) -> str:
+        """What its protocol is for."""
+        return "detection" if self.protocol["name"].startswith("detection") else "segmentation"
 
     @property
     def score(self) -> Score:

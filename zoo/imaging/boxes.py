@@ -49,3 +49,10 @@ def iou(first: NDArray[np.floating], second: NDArray[np.floating]) -> NDArray[np
     shared = shared_area(first, second)
     union = sides(first).prod(axis=1)[:, None] + sides(second).prod(axis=1) - shared
     return np.asarray(shared / np.maximum(union, 1e-12))
+
+
+def turn_boxes_upright(corners: NDArray[np.floating], size: tuple[int, int], orientation: int) -> NDArray[np.floating]:
+    """Boxes on a photo's stored pixels, moved as its EXIF orientation turns it. `size` is its upright width and height."""
+    points = corners.reshape(-1, 2, 2)[..., :: -1 if orientation > 4 else 1]
+    mirrored = ((False, False), (True, False), (True, True), (False, True))[(orientation - 1) % 4]
+    return np.sort(np.where(mirrored, np.subtract(size, points), points), axis=1).reshape(-1, 4)

@@ -21,8 +21,10 @@ MOST_CANDIDATES, MOST_BOXES = 2000, 300  # from one pass of the network
 SMALLEST_TILE = 128
 
 
-def check_tile(tile: int | None) -> None:
+def check_tile(tile: int | None, config: ModelConfig) -> None:
     """Refuse tiles so small that they would show the network nothing, and take hours."""
+    if tile is not None and config.task != "detection":
+        raise UsageError("--tile is for detectors. A segmenter always reads a photo at full size, in its own tiles.")
     if tile is not None and not (isinstance(tile, int) and tile >= SMALLEST_TILE):
         raise UsageError(f"A tile is a whole number of pixels from {SMALLEST_TILE}, not {tile}.")
 
@@ -74,7 +76,7 @@ class Detector:
         searched in overlapping pieces of up to that many pixels a side, and boxes are joined across the seams.
         """
         threshold = check_threshold(self.config.threshold if threshold is None else threshold)
-        check_tile(tile)
+        check_tile(tile, self.config)
         if isinstance(photo, list | tuple):
             return [self.predict(each, threshold, tile=tile) for each in photo]
         image = read_photo(photo)

@@ -1,5 +1,6 @@
 """What an inspection learns of one photo, and of all of them."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from zoo.inspection.cracks import Crack
@@ -7,8 +8,25 @@ from zoo.inspection.grading import SEVERITIES
 
 
 @dataclass(frozen=True)
+class Box:
+    """One piece of damage that a detector found."""
+
+    label: str
+    score: float
+    left_px: float
+    top_px: float
+    right_px: float
+    bottom_px: float
+
+    @property
+    def size(self) -> tuple[float, float]:
+        """Its width and height in pixels."""
+        return self.right_px - self.left_px, self.bottom_px - self.top_px
+
+
+@dataclass(frozen=True)
 class Finding:
-    """One photo's cracks, longest first, or the reason why it failed. `picture` is a JPEG of its overlay."""
+    """One photo's cracks, longest first, or boxes, best first, or why it failed. `picture` is a JPEG of its overlay."""
 
     name: str
     error: str = ""
@@ -16,6 +34,7 @@ class Finding:
     height: int = 0
     cracks: list[Crack] = field(default_factory=list)
     picture: bytes = b""
+    boxes: list[Box] = field(default_factory=list)
 
     @property
     def length_px(self) -> float:
@@ -39,8 +58,9 @@ class Finding:
 
     @property
     def badness(self) -> tuple[int, float]:
-        """What the report sorts by: severity, then the cracked share."""
-        return (SEVERITIES.index(self.severity) if self.severity else -1, self.cracked_share)
+        """What the report sorts by: severity, then the share of the photo that is cracked, or likely damaged."""
+        boxed = sum(box.score * box.size[0] * box.size[1] for box in self.boxes) / max(self.width * self.height, 1)
+        return (SEVERITIES.index(self.severity) if self.severity else -1, self.cracked_share + boxed)
 
 
 @dataclass
@@ -52,11 +72,13 @@ class Totals:
     cracked: int = 0
     cracks: int = 0
     length_px: float = 0.0
+    boxes: Counter[str] = field(default_factory=Counter)
 
     def add(self, finding: Finding) -> None:
         """Count one more photo."""
         self.inspected += not finding.error
         self.failed += bool(finding.error)
-        self.cracked += bool(finding.cracks)
+        self.cracked += bool(finding.cracks or finding.boxes)
+        self.boxes.update(box.label for box in finding.boxes)
         self.cracks += len(finding.cracks)
         self.length_px += finding.length_px

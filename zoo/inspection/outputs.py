@@ -9,7 +9,9 @@ from zoo.errors import UsageError
 
 REPORT, IMAGES, CRACKS, MASKS = "report.html", "images.csv", "cracks.csv", "masks"
 SETTINGS = "crackzoo-inspection.json"  # also marks the folder as ours
-OUTPUTS = (REPORT, IMAGES, CRACKS, MASKS, SETTINGS)
+BOXES, COCO = "boxes.csv", "boxes.coco.json"
+WRITTEN = {"segmentation": (REPORT, IMAGES, CRACKS, MASKS), "detection": (REPORT, IMAGES, BOXES, COCO)}
+OUTPUTS = {SETTINGS, *WRITTEN["segmentation"], *WRITTEN["detection"]}
 
 
 def is_output(path: Path) -> bool:
@@ -25,12 +27,20 @@ def is_within_output(path: Path) -> bool:
 
 def claim(out: Path, settings: dict[str, Any]) -> None:
     """Make `out` ready to write to, or refuse before any work is done. Only an earlier inspection is replaced."""
-    if not (out / SETTINGS).is_file() and (held := [name for name in OUTPUTS if os.path.lexists(out / name)]):
+    own = WRITTEN[settings["task"]]
+    held = [name for name in own if os.path.lexists(out / name)]
+    if held and not (out / SETTINGS).is_file():
         raise UsageError(f"{out} holds {', '.join(held)}, which no inspection wrote. Choose another folder with -o.")
+    if (
+        REPORT in held
+        and not set(held) - {REPORT, IMAGES}
+        and any((out / name).exists() for name in OUTPUTS - {SETTINGS, *own})
+    ):
+        raise UsageError(f"{out} holds an inspection by another kind of model. Choose another folder with -o.")
     try:
         out.mkdir(parents=True, exist_ok=True)
-        for name in (REPORT, IMAGES, CRACKS):
-            if (out / name).exists():
+        for name in held:
+            if not (out / name).is_dir():
                 (out / name).open("ab").close()  # fails while Excel has it open
         if not (out / SETTINGS).is_file():
             record(out, settings)

@@ -2,19 +2,19 @@
 
 import pickle
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
 import cv2
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from numpy.typing import NDArray
 
 from crackzoo_hub.staging import staged
-from zoo.imaging.overlay import overlay
-from zoo.inference.results import Segmentation
+from zoo.imaging.overlay import class_colour
 from zoo.inspection import grading
-from zoo.inspection.cracks import Crack
 from zoo.inspection.findings import Finding, Totals
 
 PICTURE_SIDE = 900
@@ -22,9 +22,9 @@ MOST_PICTURES = 1000  # further photos are listed without one, which keeps the f
 MOST_CRACKS = 12  # listed and numbered for each photo
 
 
-def picture(result: Segmentation, cracks: list[Crack]) -> bytes:
-    """A JPEG of the overlay. Photos without cracks get a smaller one."""
-    drawn = overlay(result.image, result.mask, PICTURE_SIDE if cracks else PICTURE_SIDE // 3)
+def picture(draw: Callable[[int], NDArray[np.uint8]], found: bool) -> bytes:
+    """A JPEG of what `draw` gives for a longest side. Photos in which nothing was found get a smaller one."""
+    drawn = draw(PICTURE_SIDE if found else PICTURE_SIDE // 3)
     return cv2.imencode(".jpg", cv2.cvtColor(drawn, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 72])[1].tobytes()
 
 
@@ -56,11 +56,12 @@ class Report:
             loader=PackageLoader("zoo.inspection"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
         )
         pages.filters["base64"] = lambda content: b64encode(content).decode()
-        page = pages.get_template("report.html").generate(
+        page = pages.get_template("boxes.html" if settings["task"] == "detection" else "cracks.html").generate(
             findings=self._worst_first(),
             failures=self._failures,
             totals=totals,
             grading=grading,
+            colour=class_colour,
             most_pictures=MOST_PICTURES,
             most_cracks=MOST_CRACKS,
             **settings,

@@ -1,8 +1,8 @@
 """`images.csv` and `cracks.csv`, written a photo at a time."""
 
 import csv
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 
@@ -28,8 +28,15 @@ IMAGE_COLUMNS = (
 CRACK_COLUMNS = ("image", "crack", *(field.name for field in fields(Crack)))
 
 
+def as_cell(value: object) -> object:
+    """An apostrophe keeps a spreadsheet from running text that starts like a formula."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+
+
 def _cell(column: str, value: object) -> object:
-    decimals = {"mm": 4, "share": 6}.get(column.rpartition("_")[2], 2)
+    if column == "label":
+        return as_cell(value)
+    decimals = {"mm": 4, "score": 4, "share": 6}.get(column.rpartition("_")[2], 2)
     return f"{value:.{decimals}f}" if isinstance(value, float) else value
 
 
@@ -57,21 +64,19 @@ def _image_row(finding: Finding, scale: float | None) -> dict[str, object]:
 
 
 @contextmanager
+def open_table(path: Path, columns: Sequence[str]) -> Iterator[Callable[[str, Mapping[str, object]], None]]:
+    """Give a function that adds a row for a photo. The table replaces an earlier one when the block ends well."""
+    # Excel reads UTF-8 only after a byte-order mark.
+    with staged(path) as new, new.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
+        writer = csv.DictWriter(file, columns)
+        writer.writeheader()
+        yield lambda image, row: writer.writerow({"image": _as_text(image)} | {k: _cell(k, v) for k, v in row.items()})
+
+
+@contextmanager
 def open_tables(out: Path, mm_per_pixel: float | None) -> Iterator[Callable[[Finding], None]]:
-    """Give a function that adds a finding's rows. The tables replace earlier ones when the block ends well."""
-    with ExitStack() as stack:
-
-        def table(name: str, columns: tuple[str, ...]) -> Callable[[str, dict[str, object]], None]:
-            path = stack.enter_context(staged(out / name))
-            # Excel reads UTF-8 only after a byte-order mark.
-            file = stack.enter_context(path.open("w", encoding="utf-8-sig", errors="backslashreplace", newline=""))
-            writer = csv.DictWriter(file, columns)
-            writer.writeheader()
-            return lambda image, row: writer.writerow(
-                {"image": _as_text(image)} | {k: _cell(k, v) for k, v in row.items()}
-            )
-
-        image_row, crack_row = table(IMAGES, IMAGE_COLUMNS), table(CRACKS, CRACK_COLUMNS)
+    """Give a function that adds a segmenter's finding to both tables."""
+    with open_table(out / IMAGES, IMAGE_COLUMNS) as image_row, open_table(out / CRACKS, CRACK_COLUMNS) as crack_row:
 
         def add(finding: Finding) -> None:
             image_row(finding.name, _image_row(finding, mm_per_pixel))

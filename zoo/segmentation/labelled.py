@@ -1,17 +1,14 @@
 """The datamodule for a user's own labelled photos."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from torch.utils.data import Dataset
 
-from zoo.config import TrainingData
-from zoo.data.labelled import LabelledData
 from zoo.data.labels.options import LabelOptions
-from zoo.data.labels.reading import read_labelled
 from zoo.data.samples import Sample, Split
+from zoo.datamodule import OwnLabels
 from zoo.errors import DataError
 from zoo.segmentation.augmentation import Augmentation
 from zoo.segmentation.datamodule import SegmentationDataModule
@@ -21,7 +18,7 @@ PIXELS_PER_CROP = 400_000  # a photo is decoded once for as many crops as it has
 LONGEST_VISIT = 128
 
 
-class LabelledDataModule(SegmentationDataModule):
+class LabelledDataModule(OwnLabels, SegmentationDataModule):
     """Masks, COCO, LabelMe, CVAT or YOLO labels, as they were exported. `classes` names the target's channels.
 
     Args:
@@ -31,6 +28,8 @@ class LabelledDataModule(SegmentationDataModule):
             split is used, or else a seeded one.
         scale: The range of enlargement of the crops.
     """
+
+    task = "segmentation"
 
     def __init__(
         self,
@@ -42,22 +41,6 @@ class LabelledDataModule(SegmentationDataModule):
     ):
         super().__init__(**loading)
         self.path, self.labels, self.split_file, self.scale = path, labels, split_file, scale
-
-    @cached_property
-    def labelled(self) -> LabelledData:
-        """The photos, read, checked and split."""
-        listed = Path(self.split_file).expanduser() if self.split_file else None
-        return read_labelled(self.path, self.labels).divided(self.seed, listed).checked()
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        """For `model.with_classes`."""
-        return self.labelled.classes
-
-    @property
-    def training_data(self) -> list[TrainingData]:
-        """What a model records when it is fitted."""
-        return self.labelled.credits
 
     def setup(self, stage: str) -> None:
         config = getattr(self.trainer.lightning_module, "config", None) if self.trainer else None
@@ -77,6 +60,4 @@ class LabelledDataModule(SegmentationDataModule):
         return Crops(mixture, self.crop_size, self.augmentation or Augmentation(), self.seed, visit, lanes)
 
     def scored_rows(self, split: Split) -> dict[str, Sequence[Sample]]:
-        if not (rows := self.labelled.samples(split)):
-            raise DataError(f"{self.path} has no {split} rows. Put some photos in a folder called {split}.")
-        return {self.labelled.name: rows}
+        return {self.labelled.name: self.having(split).samples(split)}

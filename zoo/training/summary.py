@@ -7,14 +7,17 @@ from matplotlib.figure import Figure
 
 from zoo.data.labelled import LabelledData
 from zoo.data.samples import Split
-from zoo.evaluation.benchmark import Benchmark
+from zoo.evaluation.box_benchmark import open_benchmark
 from zoo.evaluation.entrants import score_model
 from zoo.evaluation.plots import plot_worst
+from zoo.evaluation.ranking import METRIC_TITLES
 from zoo.evaluation.results import Results
 from zoo.pretrained import open_model
 from zoo.publishing import record_scores
 
-LEAST_GAIN = 0.005  # in F1, to count as better
+LEAST_GAIN = 0.005  # to count as better
+# The main score, how its scores by class start, and a second score with its title.
+REPORTED = {"segmentation": ("f1", "f1/", "f1_2px", "within 2 px"), "detection": ("map50", "ap50/", "f1", "F1")}
 
 
 def plot_history(history: Sequence[tuple[int, float, float]], score: str, path: Path) -> None:
@@ -30,9 +33,12 @@ def plot_history(history: Sequence[tuple[int, float, float]], score: str, path: 
 
 
 def _line(title: str, results: Results) -> str:
-    metrics, (low, high) = results.metrics, results.intervals["f1"]
-    classes = [f"{name.removeprefix('f1/')} {value:.3f}" for name, value in metrics.items() if name.startswith("f1/")]
-    line = f"  {title:<7} F1 {metrics['f1']:.3f} (95%: {low:.3f} to {high:.3f}), within 2 px {metrics['f1_2px']:.3f}"
+    key, by_class, second, second_title = REPORTED[results.task]
+    metrics, (low, high) = results.metrics, results.intervals[key]
+    classes = [
+        f"{name.removeprefix(by_class)} {value:.3f}" for name, value in metrics.items() if name.startswith(by_class)
+    ]
+    line = f"  {title:<7} {METRIC_TITLES[key]} {metrics[key]:.3f} (95%: {low:.3f} to {high:.3f}), {second_title} {metrics[second]:.3f}"
     return f"{line}; by class: {', '.join(classes)}" if classes else line
 
 
@@ -42,19 +48,22 @@ def score_run(
     """Score the model in `out` on the rows that it did not train on, put that in its card, and say how it went."""
     split: Split = "val" if isinstance(data, LabelledData) and not data.samples("test") else "test"
     model = open_model(out)
-    after = score_model(model, benchmark := Benchmark(data, split, root), device=device)
+    task = model.config.task
+    key, subject = REPORTED[task][0], "damage" if task == "detection" else "cracks"
+    after = score_model(model, benchmark := open_benchmark(task, data, split, root), device=device)
     record_scores(model, [after.score])
     after.write(run / "results")
-    plot_worst(benchmark.worst, run / "worst.jpg")
-    if "f1" not in after.metrics:
-        yield f"The {split} photos have no labelled cracks, so there is no F1. Add some that do."
+    plot_worst(benchmark, run / "worst.jpg")
+    if key not in after.metrics:
+        yield f"The {split} photos have no labelled {subject}, so there is no {METRIC_TITLES[key]}. Add some that do."
         return
     rows = "test photo(s), which training never saw" if split == "test" else "validation photo(s)"
-    yield f"Cracks on the {after.data['images']:,} {rows}:"
-    if before := start and score_model(open_model(start), Benchmark(data, split, root), device=device):
-        yield _line("before", before)
+    yield f"{subject.title()} on the {after.data['images']:,} {rows}:"
+    earlier, before = open_model(start) if start else None, None
+    if earlier and (task == "segmentation" or set(earlier.config.classes) & set(model.config.classes)):
+        yield _line("before", before := score_model(earlier, open_benchmark(task, data, split, root), device=device))
     yield _line("after", after)
     if split == "val":
         yield "The checkpoint and the threshold were picked on these photos, so this flatters. A test folder would not."
-    if before and after.metrics["f1"] < before.metrics["f1"] + LEAST_GAIN:
-        yield f"On cracks, the result is no better than the start, {start}. More photos or more --steps may help."
+    if before and after.metrics[key] < before.metrics[key] + LEAST_GAIN:
+        yield f"On {subject}, the result is no better than the start, {start}. More photos or more --steps may help."

@@ -10,6 +10,7 @@ from zoo.errors import DataError
 
 MOST_CLASSES = 32
 RDD_CODES = dict(zip(("d00", "d10", "d20", "d40", "repair"), ROAD_DAMAGE, strict=True))
+_RDD_NAME = re.compile(r"d\d\w{1,2}|repair|block crack")
 _NOT_A_CLASS = re.compile(r"_*(background|ignore)_*|(no|non|not|un)[ _-]?crack(s|ed)?")
 
 
@@ -18,10 +19,13 @@ def key(name: str) -> str:
     return " ".join(fold(name).split())
 
 
-def choose_classes(names: Iterable[str], chosen: Sequence[str], root: Path) -> tuple[tuple[str, ...], dict[str, int]]:
-    """The classes, cracks first, and the channel of each name's `key` that is used.
+def choose_classes(
+    names: Iterable[str], chosen: Sequence[str], root: Path, boxes: bool = False
+) -> tuple[tuple[str, ...], dict[str, int]]:
+    """The classes, and the channel of each name's `key` that is used. Unless they are of `boxes`, cracks come first.
 
-    Each of `chosen` is "name" or "name=class". With none, every name but the background is a class.
+    Each of `chosen` is "name" or "name=class". With none, every name but the background is a class, and RDD2022's
+    codes become its five classes.
     """
     found = sorted(set(map(key, names)))
     renamed = {name: name for name in found if not _NOT_A_CLASS.fullmatch(name)}
@@ -29,12 +33,18 @@ def choose_classes(names: Iterable[str], chosen: Sequence[str], root: Path) -> t
         renamed = {key(each.partition("=")[0]): key(each.rpartition("=")[2]) for each in chosen}
         if unknown := [name for name in renamed if name not in found]:
             raise DataError(f"The labels in {root} have no {unknown[0]!r}. Give --classes some of: {', '.join(found)}.")
-    elif len(renamed) == 1:
+    elif boxes and all(map(_RDD_NAME.fullmatch, found)) and (RDD_CODES.keys() - {"repair"}) & set(found):
+        renamed = {code: name for code, name in RDD_CODES.items() if code in found}
+    elif len(renamed) == 1 and not boxes:
         renamed = dict.fromkeys(renamed, "crack")
     if not renamed:
         raise DataError(f"Nothing is labelled in {root}. Label some cracks, and export again.")
     classes = tuple(sorted(dict.fromkeys(renamed.values()), key=lambda name: (name != "crack", "crack" not in name)))
-    if "crack" not in classes[0] or not all(classes):
+    if boxes:
+        classes = tuple(dict.fromkeys([*(name for name in ROAD_DAMAGE if name in classes), *renamed.values()]))
+        if not all(classes):
+            raise DataError(f"A class in {root} has no name. Name it, or choose the others with --classes.")
+    elif "crack" not in classes[0] or not all(classes):
         first, *others = renamed
         example = ",".join([f"{first}=crack", *(f"{name}=NAME" for name in others[:2])])
         raise DataError(

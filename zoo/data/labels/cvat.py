@@ -9,7 +9,7 @@ import numpy as np
 
 from zoo.data.labels.entries import Entry, parsing
 from zoo.data.labels.folder import Folder
-from zoo.data.labels.shapes import Shape, ellipse, outline, patch
+from zoo.data.labels.shapes import Shape, box, ellipse, outline, patch
 from zoo.imaging.photos import MAX_PIXELS
 
 
@@ -22,6 +22,11 @@ def _shape(name: str, drawn: ElementTree.Element) -> Shape:
         case "ellipse":
             x, y, *radii = (float(values[key]) for key in ("cx", "cy", "rx", "ry"))
             return ellipse(name, (x, y), radii, float(values.get("rotation", 0)))
+        case "box":
+            first, last = (complex(float(values[f"x{end}"]), float(values[f"y{end}"])) for end in ("tl", "br"))
+            half, turn = (last - first) / 2, np.exp(1j * np.radians(float(values.get("rotation", 0))))
+            corners = first + half + turn * np.array([half, -half, half.conjugate(), -half.conjugate()])
+            return box(name, np.stack([corners.real, corners.imag], axis=1))
         case "mask":
             runs = [int(run) for run in values["rle"].split(",")]  # by rows, background first
             left, top, width, height = (int(float(values[key])) for key in ("left", "top", "width", "height"))

@@ -19,6 +19,8 @@ class Entry:
         size: The width and height that the labels were drawn on, if the format records them.
         split: The name of its subset, if the format records one.
         doubtful: It is empty, in a format that exports photos that no one has looked at the same way.
+        boxes: One for each object, if the format records them apart from the shapes.
+        number: What the format calls the photo, if not its name.
     """
 
     photo: Path
@@ -27,6 +29,8 @@ class Entry:
     size: tuple[int, int] | None = None
     split: str = ""
     doubtful: bool = False
+    boxes: tuple[Shape, ...] | None = None
+    number: str = ""
 
 
 @contextmanager

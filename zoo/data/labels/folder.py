@@ -40,12 +40,14 @@ class Folder:
     Attributes:
         problems: What stops the data from being used, a sentence each.
         notes: What was left out or assumed.
+        numbering: The name of each class number, in a format that has them.
     """
 
     def __init__(self, root: Path):
         self.root = root
         self.problems: list[str] = []
         self.notes: list[str] = []
+        self.numbering: dict[str, str] = {}
         self.files = list(islice(walk(root, _is_ours), 4 * MOST_PHOTOS + 1))
         if len(self.files) > 4 * MOST_PHOTOS:
             raise DataError(f"{root} holds over {4 * MOST_PHOTOS:,} files. Name the export's own folder.")

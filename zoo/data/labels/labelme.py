@@ -11,7 +11,7 @@ import numpy as np
 
 from zoo.data.labels.entries import Entry, parsing
 from zoo.data.labels.folder import Folder
-from zoo.data.labels.shapes import Shape, ellipse, outline, patch
+from zoo.data.labels.shapes import Shape, box, ellipse, outline, patch
 from zoo.imaging.photos import open_upright
 
 
@@ -22,6 +22,8 @@ def _shape(drawn: dict[str, Any]) -> Shape:
             return outline(name, points)
         case "line" | "linestrip":
             return outline(name, points, closed=False)
+        case "rectangle":
+            return box(name, points)
         case "circle":
             return ellipse(name, points[0], [math.dist(*points)] * 2)
         case "mask":

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Format = Literal["masks", "coco", "labelme", "cvat", "yolo"]
+Format = Literal["masks", "coco", "labelme", "cvat", "yolo", "voc"]
 DrawnOn = Literal["upright", "stored"]
 Unlabelled = Literal["clean", "skip"]
 

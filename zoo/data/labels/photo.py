@@ -8,21 +8,33 @@ from numpy.typing import NDArray
 
 from zoo.data.labels.classes import key
 from zoo.data.labels.entries import parsing
-from zoo.data.labels.shapes import Shape, draw
+from zoo.data.labels.shapes import Shape, bounds, draw
 from zoo.data.labels.tones import Legend, count_tones
 from zoo.data.samples import Sample
 from zoo.errors import DataError
+from zoo.imaging.boxes import Boxes, sides, turn_boxes_upright
 from zoo.imaging.photos import read_photo, turn_upright
+
+MOST_BOXES = 1000
 
 
 @dataclass(frozen=True)
 class Reading:
-    """How all the labels of a data set are read. `channels` is by a shape's name, and `legend` is for mask images."""
+    """How all the labels of a data set are read.
+
+    Attributes:
+        channels: By a shape's name.
+        legend: For mask images.
+        boxes: Each shape stands for the box around it.
+        numbering: The name of each class number, in a format that has them.
+    """
 
     classes: tuple[str, ...]
     channels: Mapping[str, int]
     legend: Legend | None
     line_width: float
+    boxes: bool = False
+    numbering: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,16 +45,33 @@ class LabelledPhoto(Sample):
         shapes: None if `label` is a mask image.
         size: The width and height of the upright photo.
         orientation: The EXIF orientation that the labels still need, because they were drawn without it.
+        number: What its label file calls it, if not its name.
     """
 
     reading: Reading = field(compare=False)
     shapes: tuple[Shape, ...] | None = field(compare=False)
     size: tuple[int, int]
     orientation: int = 1
+    number: str = ""
 
     @property
     def has_mask(self) -> bool:
         return True
+
+    def read_boxes(self) -> Boxes:
+        """The boxes in the upright photo, cut to it. One with no area, which a stray click leaves, is dropped."""
+        reading, size = self.reading, self.size[::-1] if self.orientation > 4 else self.size
+        shapes = [shape for shape in self.shapes or () if key(shape.name) in reading.channels]
+        with parsing(self.label or self.photo, f"the boxes of {self.photo.name}"):
+            corners = [bounds(shape, size, reading.line_width) for shape in shapes]
+            boxes = Boxes.labelled(corners, [reading.channels[key(shape.name)] for shape in shapes])
+            boxes = boxes.take((sides(boxes.corners) > 0).all(axis=1))
+            inside = boxes.corners.clip(0, size * 2)
+            if (sides(inside) <= 0).any():
+                raise ValueError(f"a box lies outside the photo, which is {size[0]}×{size[1]} px")
+            if len(inside) > MOST_BOXES:
+                raise ValueError(f"it has {len(inside):,} boxes, over the limit of {MOST_BOXES:,} for a photo")
+        return boxes._replace(corners=turn_boxes_upright(inside, self.size, self.orientation))
 
     def read_labels(self) -> NDArray[np.bool_]:
         """The C×H×W masks of the upright photo."""
@@ -50,6 +79,13 @@ class LabelledPhoto(Sample):
         size = self.size[::-1] if self.orientation > 4 else self.size
         if self.label is None:
             return np.zeros((count, *self.size[::-1]), bool)
+        if reading.boxes:
+            marked, boxes = np.zeros((count, *self.size[::-1]), bool), self.read_boxes()
+            for (left, top, right, bottom), channel in zip(
+                np.rint(boxes.corners).astype(int), boxes.classes, strict=True
+            ):
+                marked[channel, top:bottom, left:right] = True
+            return marked
         if self.shapes is None and reading.legend:
             marked = reading.legend.read(self.label, count)
         else:
@@ -63,7 +99,9 @@ class LabelledPhoto(Sample):
         return np.ascontiguousarray(turn_upright(marked, self.orientation))
 
     def count_labels(self) -> tuple[int, ...]:
-        """The pixels that each class marks. This also finds out whether the labels can be read."""
+        """The pixels that each class marks, or its boxes. This also finds out whether the labels can be read."""
+        if self.reading.boxes:
+            return tuple(np.bincount(self.read_boxes().classes, minlength=len(self.reading.classes)).tolist())
         if self.label and (legend := self.reading.legend) and legend.background:
             return legend.count(count_tones(self.label), len(self.reading.classes))
         return tuple(int(np.count_nonzero(plane)) for plane in self.read_labels())

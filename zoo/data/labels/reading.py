@@ -87,16 +87,21 @@ def _read_tones(folder: Folder, entries: Sequence[Entry], options: LabelOptions,
     return Reading(classes, {}, replace(legend, channels=by_tone), options.line_width)
 
 
-def _read_shapes(folder: Folder, entries: Sequence[Entry], options: LabelOptions) -> Reading:
+def _read_shapes(folder: Folder, entries: Sequence[Entry], options: LabelOptions, boxes: bool) -> Reading:
     shapes = [(entry, shape) for entry in entries for shape in entry.shapes or ()]
-    classes, channels = choose_classes((shape.name for _, shape in shapes), options.classes, folder.root)
+    classes, channels = choose_classes((shape.name for _, shape in shapes), options.classes, folder.root, boxes)
+    if boxes:
+        if not options.classes and (others := {shape.name for _, shape in shapes if key(shape.name) not in channels}):
+            folder.notes.append(f"Boxes of {', '.join(sorted(others))} are left out. --classes can keep them.")
+        return Reading(classes, channels, None, options.line_width, True, folder.numbering)
     if not options.classes and len(channels) == 1 and "crack" not in (name := next(iter(channels))):
         folder.notes.append(f"The only class, {name!r}, is taken to be cracks.")
     if boxed := [(e, s) for e, s in shapes if s.kind == "box" and key(s.name) in channels]:
         entry, shape = boxed[0]
         folder.problems.append(
             f"{len(boxed):,} label(s) are boxes or points, which do not say which pixels are meant, such as a "
-            f"{shape.name!r} of {entry.photo.name} in {entry.label}. Outline them, or leave the class out of --classes."
+            f"{shape.name!r} of {entry.photo.name} in {entry.label}. Outline them, "
+            "leave the class out of --classes, or use a detector."
         )
     return Reading(classes, channels, None, options.line_width)
 
@@ -125,7 +130,7 @@ def _orient(
             yield sample
         else:
             undecided.append((sample, orientation))
-    # LabelMe, CVAT and YOLO tools show photos upright. Masks and COCO files come from anywhere.
+    # LabelMe, CVAT and YOLO tools show photos upright. Masks, COCO and VOC files come from anywhere.
     fixed: DrawnOn | None = "upright" if kind in ("labelme", "cvat", "yolo") else None
     same_size = [(sample, turn) for sample, turn in undecided if turn < 5 or sample.photo in sizes]
     usual = options.drawn_on or (revealed.pop() if len(revealed) == 1 else fixed or settle(same_size))
@@ -145,24 +150,39 @@ def _listed_splits(folder: Folder) -> dict[str, str]:
 
 
 def read_labelled(
-    path: str | os.PathLike[str], options: LabelOptions | None = None, watch: Watch = lambda items, *_: items
+    path: str | os.PathLike[str],
+    options: LabelOptions | None = None,
+    watch: Watch = lambda items, *_: items,
+    task: str | None = "segmentation",
 ) -> LabelledData:
-    """Read and check an export, from its folder or its label file. Rows have the export's own split, if any."""
+    """Read and check an export, from its folder or its label file. Rows have the export's own split, if any.
+
+    With no `task`, labels that are all boxes are for detection, and any others for segmentation.
+    """
     options, path = options or LabelOptions(), Path(os.path.abspath(os.path.expanduser(path)))
     if not 1 <= options.line_width <= 200:
         raise UsageError(f"The line width must be from 1 to 200 px, not {options.line_width}.")
     folder = open_folder(path)
-    kind, found = read_entries(folder, path, options.format)
+    kind, found = read_entries(folder, path, options.format, task == "detection")
+    kinds = {shape.kind for entry in found for shape in entry.shapes or ()}
+    if boxes := task == "detection" or (task is None and kinds == {"box"}):
+        if kind == "masks":
+            raise DataError(f"{path} has masks, and a detector needs boxes. Export COCO, YOLO or Pascal VOC labels.")
+        found = [replace(entry, shapes=entry.boxes or entry.shapes) for entry in found]
     entries = _by_photo(folder, kind, found, options)
     if len(entries) > MOST_PHOTOS:
         raise DataError(f"{path} has {len(entries):,} photos, over the limit of {MOST_PHOTOS:,}. Name a part of it.")
-    reading = _read_tones(folder, found, options, watch) if kind == "masks" else _read_shapes(folder, found, options)
+    reading = (
+        _read_tones(folder, found, options, watch) if kind == "masks" else _read_shapes(folder, found, options, boxes)
+    )
     prints: dict[Path, Fingerprint] = _each(folder, fingerprint, {p: p for p in entries}, watch, "Reading photos")
     samples, sizes = {}, {}
     for photo, seen in prints.items():
         entry = entries[photo]
         label, shapes = (entry.label, entry.shapes) if entry and entry.shapes != () else (None, ())
-        samples[photo] = LabelledPhoto(photo, label, reading=reading, shapes=shapes, size=seen.size)
+        samples[photo] = LabelledPhoto(
+            photo, label, reading=reading, shapes=shapes, size=seen.size, number=entry.number if entry else ""
+        )
         if entry and label:
             with suppress(ImageError):  # already among the problems
                 if size := tones.count_tones(label).size if shapes is None else entry.size:

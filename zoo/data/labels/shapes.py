@@ -21,7 +21,7 @@ class Shape:
 
     Attributes:
         kind: "box" stands for any shape that says where something is, but not which pixels.
-        points: N×2 (x, y), for a polygon or a line.
+        points: N×2 (x, y), for a polygon or a line. A box's are its top left and bottom right, if it has any.
         relative: The points are shares of the photo's width and height.
         runs: COCO's run-length encoding, of the whole photo or, if there is a `corner` (x, y), of a patch there.
     """
@@ -99,10 +99,23 @@ def _polygons(shape: Shape, size: tuple[int, int], line_width: float) -> list[ND
     return [points, *(_stroke(np.vstack([points, points[:1]]), 1.0) if hairline else [])]
 
 
+def bounds(shape: Shape, size: tuple[int, int], line_width: float) -> NDArray[np.floating]:
+    """The left, top, right and bottom of any shape, on a photo of `size` (width, height)."""
+    if shape.runs:
+        left, top, width, height = coco.toBbox(shape.runs) + np.array([*(shape.corner or (0, 0)), 0, 0])
+        return np.array([left, top, left + width, top + height])
+    if not len(shape.points):
+        raise ValueError(f"a label of {shape.name!r} is a point, or has no box")
+    points, pen = shape.points.astype(float) * (size if shape.relative else 1), line_width / 2 * (shape.kind == "line")
+    return np.concatenate([points.min(axis=0) - pen, points.max(axis=0) + pen])
+
+
 def draw(shapes: Sequence[Shape], size: tuple[int, int], line_width: float) -> NDArray[np.bool_]:
     """The H×W pixels that any of the shapes covers, on a photo of `size` (width, height)."""
     width, height = size
-    polygons = [p.ravel().tolist() for s in shapes if len(s.points) for p in _polygons(s, size, line_width)]
+    polygons = [
+        p.ravel().tolist() for s in shapes if s.kind in ("polygon", "line") for p in _polygons(s, size, line_width)
+    ]
     runs = [shape.runs for shape in shapes if shape.runs and not shape.corner]
     if any(each["size"] != [height, width] for each in runs):
         raise ValueError(f"one of its masks is not of {width}×{height} px")
