@@ -23,7 +23,6 @@ from torch import Tensor, nn
 from crackzoo_hub import CONFIG, GRAPH, WEIGHTS, ModelFolder
 from zoo.config import IMAGENET, NEW_HEAD_SHARE, UNNAMED_DATA, ModelConfig
 from zoo.errors import ModelError
-from zoo.export import export_onnx
 from zoo.heads import copy_weights, head_of
 from zoo.inference.detector import Detector
 from zoo.inference.predictor import Predictor
@@ -32,6 +31,7 @@ from zoo.pretrained import StoredModel, open_model
 from zoo.publishing import card_of, push_model, save_model
 from zoo.registry import find_architecture
 from zoo.sync_norm import keep_activations
+from zoo.tracing import export_onnx
 
 WARM_UP, DECAY = 0.04, 0.7  # the first and the last share of a run's steps
 # Predicting puts a network into eval mode for a moment. One lock for all keeps modules copyable.
@@ -145,7 +145,8 @@ class ZooModule(LightningModule):
         """The network with the task's last step, such as a sigmoid: what is exported and what `predict` runs."""
         raise NotImplementedError
 
-    def _run(self, images: NDArray[np.float32]) -> NDArray[np.float32]:
+    def run(self, images: NDArray[np.float32]) -> NDArray[np.float32]:
+        """`inference_network` on a NumPy batch, in eval mode whatever mode the module is in."""
         weight = next(self.network.parameters())
         with _mode_lock, torch.inference_mode(), torch.autocast(weight.device.type, enabled=False):
             in_training = [layer for layer in self.network.modules() if layer.training]

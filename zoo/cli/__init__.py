@@ -7,6 +7,7 @@ import typer
 from zoo import __version__
 from zoo.cli.data import check
 from zoo.cli.evaluate import evaluate
+from zoo.cli.export import export
 from zoo.cli.inspect import inspect
 from zoo.cli.leaderboard import leaderboard
 from zoo.cli.models import models
@@ -20,7 +21,7 @@ WRONG_CALL = 2
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(inspect)
 app.command(context_settings={"ignore_unknown_options": True})(train)
-for _command in (evaluate, leaderboard, models, push, pull):
+for _command in (evaluate, leaderboard, models, export, push, pull):
     app.command()(_command)
 _data = typer.Typer(no_args_is_help=True, help="Work with your own labelled photos.")
 _data.command()(check)

@@ -19,6 +19,8 @@ from zoo.module import ZooModule
 
 
 class _Rows(nn.Module):
+    output_name = "candidates"
+
     def __init__(self, network: nn.Module):
         super().__init__()
         self.network = network
@@ -51,7 +53,7 @@ class DetectionModule(ZooModule):
     @property
     def predictor(self) -> Detector:
         """The shared prediction path around this network, on its current device."""
-        return Detector(self.config, self._run)
+        return Detector(self.config, self.run)
 
     def setup(self, stage: str) -> None:
         datamodule = getattr(self.trainer, "datamodule", None)

@@ -23,7 +23,7 @@ def overlap(boxes: Tensor, truths: Tensor, kind: Overlap = "iou") -> Tensor:
     hull = torch.maximum(end, true_end) - torch.minimum(start, true_start) + _TINY
     shift = (true_start + true_end - start - end) / 2
     if kind == "siou":
-        # The angle cost, 1 - 2 sin²(α - π/4), is sin 2α, which needs no arcsine and has a gradient at every angle.
+        # The angle cost, 1 - 2 sin²(a - π/4), is sin 2a, which needs no arcsine and has a gradient at every angle.
         angle = 2 * _area(shift.abs()) / (shift.square().sum(-1) + _TINY)
         distance = 1 - torch.exp((angle[..., None] - 2) * (shift / hull).square())
         shape = 1 - torch.exp(-(size - true_size).abs() / (torch.maximum(size, true_size) + _TINY))

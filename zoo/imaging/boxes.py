@@ -52,7 +52,7 @@ def iou(first: NDArray[np.floating], second: NDArray[np.floating]) -> NDArray[np
 
 
 def turn_boxes_upright(corners: NDArray[np.floating], size: tuple[int, int], orientation: int) -> NDArray[np.floating]:
-    """Boxes on a photo's stored pixels, moved as its EXIF orientation turns it. `size` is its upright width and height."""
+    """Boxes on a photo's stored pixels, moved as its EXIF orientation turns it. `size` is the upright one."""
     points = corners.reshape(-1, 2, 2)[..., :: -1 if orientation > 4 else 1]
     mirrored = ((False, False), (True, False), (True, True), (False, True))[(orientation - 1) % 4]
     return np.sort(np.where(mirrored, np.subtract(size, points), points), axis=1).reshape(-1, 4)

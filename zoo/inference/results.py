@@ -107,7 +107,8 @@ class Detection:
 
     def __repr__(self) -> str:
         found = ", ".join(f"{self.labels.count(name)} {name}" for name in self.classes if name in self.labels)
-        return f"Detection({self.image.shape[1]}×{self.image.shape[0]}, {found or 'nothing'} at threshold {self.threshold:g})"
+        height, width = self.image.shape[:2]
+        return f"Detection({width}×{height}, {found or 'nothing'} at threshold {self.threshold:g})"
 
     def _repr_png_(self) -> bytes:
         return _png(self.draw(NOTEBOOK_SIDE))

@@ -18,6 +18,8 @@ from zoo.segmentation.metrics import CrackScores
 
 
 class _Probabilities(nn.Module):
+    output_name = "probabilities"
+
     def __init__(self, network: nn.Module):
         super().__init__()
         self.network = network
@@ -57,7 +59,7 @@ class SegmentationModule(ZooModule):
     @property
     def predictor(self) -> Predictor:
         """The shared prediction path around this network, on its current device."""
-        return Predictor(self.config, self._run)
+        return Predictor(self.config, self.run)
 
     def _check_classes(self, count: int) -> None:
         if count != len(self.config.classes):

@@ -38,7 +38,8 @@ def _line(title: str, results: Results) -> str:
     classes = [
         f"{name.removeprefix(by_class)} {value:.3f}" for name, value in metrics.items() if name.startswith(by_class)
     ]
-    line = f"  {title:<7} {METRIC_TITLES[key]} {metrics[key]:.3f} (95%: {low:.3f} to {high:.3f}), {second_title} {metrics[second]:.3f}"
+    line = f"  {title:<7} {METRIC_TITLES[key]} {metrics[key]:.3f} (95%: {low:.3f} to {high:.3f})"
+    line += f", {second_title} {metrics[second]:.3f}"
     return f"{line}; by class: {', '.join(classes)}" if classes else line
 
 

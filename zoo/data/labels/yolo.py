@@ -1,4 +1,4 @@
-"""YOLO: a text file for each photo, with a class number and a box or a polygon, in shares of the photo, on each line."""
+"""YOLO: a text file for each photo, with a class number and a box or a polygon on each line."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Exporting a network to one ONNX file."""
+"""Tracing a network, for any batch and picture size, into an ONNX file or a `torch.export` program."""
 
 import copy
 import logging
@@ -15,15 +15,17 @@ from zoo.errors import ModelError
 
 
 @contextmanager
-def _quiet_exporter() -> Iterator[None]:
-    logger = logging.getLogger("torch.onnx")
-    level = logger.level
+def quiet(logger: logging.Logger) -> Iterator[None]:
+    """Silence a library's notices about its own workings."""
+    level, handlers = logger.level, logger.handlers
+    logger.handlers = handlers or [logging.NullHandler()]  # or `logging.warning` would install one for good
     logger.setLevel(logging.ERROR)
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
     finally:
         logger.setLevel(level)
+        logger.handlers = handlers
 
 
 def _narrow_weights(graph: Any) -> None:
@@ -41,22 +43,41 @@ def _narrow_weights(graph: Any) -> None:
             tensor.CopyFrom(numpy_helper.from_array(narrow, f"{tensor.name}.half"))
 
 
-def export_onnx(network: nn.Module, stride: int) -> bytes:
-    """A graph from N×3×H×W `images` to `probabilities`, for any N and any multiples of `stride`."""
+def _example(stride: int) -> tuple[torch.Tensor]:
+    return (torch.zeros(2, 3, 3 * stride, 4 * stride),)
+
+
+def export_program(network: nn.Module, stride: int) -> torch.export.ExportedProgram:
+    """A program from N×3×H×W images, for any N and any multiples of `stride` from twice that."""
+    rows, columns = (stride * torch.export.Dim(name, min=2) for name in ("rows", "columns"))
+    with quiet(logging.getLogger("torch.export")):
+        try:
+            shapes = ({0: torch.export.Dim.DYNAMIC, 2: rows, 3: columns},)
+            return torch.export.export(network.eval(), _example(stride), dynamic_shapes=shapes)
+        except RuntimeError as error:
+            cause = " ".join(str(error).split())[:400]
+            raise ModelError(f"The network cannot be exported with free sizes: {cause}. Export it as onnx.") from error
+
+
+def export_onnx(network: nn.Module, stride: int, portable: bool = False) -> bytes:
+    """A graph from N×3×H×W `images` to the network's `output_name`, for any N and any multiples of `stride`.
+
+    It keeps the network's own weights, or if it is to be `portable` has batch norm folded, as other tools expect.
+    """
     from onnx_ir.passes.common import ClearMetadataAndDocStringPass
     from onnxscript import optimizer
 
-    network = copy.deepcopy(network).to("cpu", torch.float32).eval()
+    network = copy.deepcopy(network).to("cpu", None if portable else torch.float32).eval()
     free = torch.export.Dim.DYNAMIC
-    with _quiet_exporter():
+    with quiet(logging.getLogger("torch.onnx")):
         try:
             program = torch.onnx.export(
                 network,
-                (torch.zeros(2, 3, 3 * stride, 4 * stride),),
+                _example(stride),
                 input_names=["images"],
-                output_names=["probabilities"],
+                output_names=[str(network.output_name)],
                 dynamic_shapes=({0: free, 2: free, 3: free},),
-                optimize=False,  # folding batch norm here would widen float16 weights; the runtime folds it
+                optimize=portable,  # folding batch norm here would widen float16 weights; the runtime folds it
                 verbose=False,
             )
         except torch.onnx.OnnxExporterError as error:
@@ -71,5 +92,6 @@ def export_onnx(network: nn.Module, stride: int) -> bytes:
         ClearMetadataAndDocStringPass()(program.model)  # stack traces, with the exporting machine's paths
         proto = program.model_proto
         del proto.graph.value_info[:]
-        _narrow_weights(proto.graph)
+        if not portable:
+            _narrow_weights(proto.graph)
     return bytes(proto.SerializeToString())

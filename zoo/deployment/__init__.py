@@ -1,0 +1,1 @@
+"""Exporting a model for other runtimes and devices, and checking the export."""
