@@ -18,9 +18,12 @@ from hypothesis import settings
 from PIL import Image
 from scipy.io import savemat
 
+import tiny_detector  # noqa: F401 (it registers itself)
 import zoo
+from roads import export_boxes, road, roads, voc
 from zoo.cli import main
 from zoo.data.catalog import NAMED_SETS, SPLIT_LISTS
+from zoo.data.rdd2022 import LISTED
 from zoo.data.synthetic import concrete, cracked_concrete
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -135,3 +138,35 @@ def data_root(tmp_path_factory):
         for seed, image in enumerate(listed):
             _write_sample(name, root / name / image, seed)
     return root
+
+
+@pytest.fixture(scope="session")
+def trained_detector(tmp_path_factory, crackzoo):
+    """A user's own detector, trained from the command line on generated roads."""
+    folder = tmp_path_factory.mktemp("detector")
+    export_boxes("yolo", folder / "roads", roads(60))
+    options = ("--steps", 400, "--batch-size", 8, "--crop-size", 128, "--lr", 0.01, "--data.augmentation.mosaic=0")
+    with mock.patch.dict(os.environ):
+        ended = crackzoo(
+            "train", "--model", "tiny-detector", "--data", folder / "roads", "-o", folder / "model", *options
+        )
+    assert ended.status == 0, ended.err
+    return folder / "model"
+
+
+@pytest.fixture
+def rdd_root(tmp_path, monkeypatch):
+    """A generated stand-in for RDD2022 with its own short split list, and a country that the list lacks."""
+    rows, codes = ["image,split"], {"longitudinal": "D00", "transverse": "D10", "pothole": "D40"}
+    frames = [(country, split) for country in LISTED for split in ("train", "val", "test") * 2] + [("Norway", "")] * 3
+    for seed, (country, split) in enumerate(frames):
+        photo, boxes = road(seed)
+        path = tmp_path / "root/rdd2022" / (image := f"{country}/train/images/{country}_{seed}.jpg")
+        for file in (path, label := NAMED_SETS["rdd2022"].label(path)):
+            file.parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(photo).save(path)
+        label.write_text(voc([*((codes[name], *corners) for name, *corners in boxes), ("D44", 1, 1, 9, 9)]))
+        rows += [f"{image},{split}"] * bool(split)
+    (tmp_path / "root/rdd2022.csv").write_text("\n".join(rows))
+    monkeypatch.setattr("zoo.data.catalog.SPLIT_LISTS", tmp_path / "root")
+    return tmp_path / "root"

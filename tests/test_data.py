@@ -94,7 +94,9 @@ def test_boxed_frames_teach_background_only_outside_their_boxes(tmp_path):
     photo[:20, :30] = 0
     Image.fromarray(photo).save(tmp_path / "a.png")
     corners = "<xmin>-3</xmin><ymin>0</ymin><xmax>30.0</xmax><ymax>20</ymax>"
-    (tmp_path / "a.xml").write_text(f"<annotation><object><bndbox>{corners}</bndbox></object></annotation>")
+    (tmp_path / "a.xml").write_text(
+        f"<annotation><object><name>D00</name><bndbox>{corners}</bndbox></object></annotation>"
+    )
     crops = Crops([(Source("rdd2022"), [Sample(tmp_path / "a.png", tmp_path / "a.xml")])], 64, PLAIN, 0)
     for item in map(crops.__getitem__, range(20)):
         assert not item["target"].any()
