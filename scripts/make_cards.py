@@ -10,18 +10,20 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import bt_yolo_tables
 import gnd_tables
+import yaml
 
 import zoo
 from crackzoo_hub import CARD, CONFIG
 from zoo.evaluation import leaderboard
-from zoo.evaluation.benchmark import Benchmark
+from zoo.evaluation.box_benchmark import open_benchmark
 from zoo.evaluation.cost import measure_cost
 from zoo.evaluation.entrants import score_model
 from zoo.evaluation.ranking import METRIC_TITLES, rank, read_results
 from zoo.evaluation.results import Results
 from zoo.parallel import available_cores
-from zoo.pretrained import DEFAULT_MODEL, open_model
+from zoo.pretrained import DEFAULT_MODELS, open_model
 from zoo.publishing import write_card
 
 ROOT = Path(__file__).parents[1]
@@ -37,13 +39,15 @@ BENCHMARKS = [
     ("noncrack", "test"),
     ("deepcrack-aug", "test"),
 ]
-NAMES = sorted(zoo.list_pretrained(), key=lambda name: name != DEFAULT_MODEL)
+NAMES = sorted(zoo.list_pretrained(), key=lambda name: name not in DEFAULT_MODELS.values())
 _SCORES = re.compile(r"(?<=<!-- scores -->\n).*?(?=<!-- end of scores -->)", re.DOTALL)
 
 
 def benchmarks_of(name: str) -> list[tuple[str, str]]:
     """A set is scored whole only for a model that never trained on it."""
-    trained_on = [data.name for data in open_model(name).config.training_data]
+    if (config := open_model(name).config).task == "detection":
+        return [("rdd2022", "test")]
+    trained_on = [data.name for data in config.training_data]
     return [(data, split) for data, split in BENCHMARKS if split != "all" or data not in trained_on]
 
 
@@ -62,32 +66,55 @@ def score_missing(name: str) -> None:
             shutil.rmtree(folder)  # of weights that are no longer shipped
     for rows in benchmarks_of(name):
         if rows not in on_file:
-            print(score_model(stored, Benchmark(*rows)).write(RESULTS))
+            print(score_model(stored, open_benchmark(stored.config.task, *rows)).write(RESULTS))
+
+
+def save_untrained(name: str, results: Results, folder: Path) -> Path:
+    """The network of a row whose weights are not shipped, which costs the same untrained."""
+    options = yaml.safe_load((gnd_tables.RECIPES / f"{name}.yaml").read_bytes())["model"]["init_args"].get(
+        "options", {}
+    )
+    model = zoo.create_model(name.partition(".")[0], **options)
+    if results.task == "detection":
+        model.config = replace(
+            model.config, tile=int(re.findall(r"\d+", results.model.training["batch"])[-1]), overlap=32
+        )
+    return model.save_pretrained(folder).path
 
 
 def time_missing() -> None:
-    """Give the released models and the comparison rows a cost. A row's untrained network costs what it does."""
-    entries = read_results([RESULTS])
+    """Give a cost to the released models and to the rows of the papers' tables."""
+    entries, rows = (
+        read_results([RESULTS]),
+        {*bt_yolo_tables.ROWS, *(f"{a}.comparison" for a in gnd_tables.ARCHITECTURES)},
+    )
     timed = {results.model.sha256 for results in entries if results.cost}
     for results in entries:
-        name, architecture = results.model.name, results.model.name.removesuffix(".comparison")
-        if results.model.sha256 in timed or not (name in NAMES or architecture in gnd_tables.ARCHITECTURES):
+        if results.model.sha256 in timed or (name := results.model.name) not in {*NAMES, *rows}:
             continue
         with TemporaryDirectory() as folder:
-            if name not in NAMES:
-                zoo.create_model(architecture, **gnd_tables.options(architecture)).save_pretrained(folder)
-            cost = measure_cost(open_model(name if name in NAMES else Path(folder)), available_cores())
-        print(replace(results, cost=cost).write(RESULTS))
+            stored = open_model(name if name in NAMES else save_untrained(name, results, Path(folder)))
+            print(replace(results, cost=measure_cost(stored, available_cores())).write(RESULTS))
         timed.add(results.model.sha256)
 
 
 def readme_scores(entries: list[Results]) -> str:
-    lines = [f"| Test set | Score | {' | '.join(f'`{name}`' for name in NAMES)} |", "|---|---|" + "--:|" * len(NAMES)]
-    for ranking in rank(entries):
-        scores = {row.results.model.name: f"{row.score:.3f}" + " †" * (row.saw_set != "yes") for row in ranking.rows}
-        cells = [scores.get(name, "–") for name in NAMES]
-        lines.append(f"| {ranking.title} | {METRIC_TITLES[ranking.metric]} | {' | '.join(cells)} |")
-    return "\n".join(lines) + "\n"
+    """A table for each task."""
+    lines = []
+    for task in DEFAULT_MODELS:
+        names = [name for name in NAMES if name in zoo.list_pretrained(task)]
+        lines += [
+            "",
+            f"| Test set | Score | {' | '.join(f'`{name}`' for name in names)} |",
+            "|---|---|" + "--:|" * len(names),
+        ]
+        for ranking in rank([results for results in entries if results.task == task]):
+            scores = {
+                row.results.model.name: f"{row.score:.3f}" + " †" * (row.saw_set != "yes") for row in ranking.rows
+            }
+            cells = [scores.get(name, "–") for name in names]
+            lines.append(f"| {ranking.title} | {METRIC_TITLES[ranking.metric]} | {' | '.join(cells)} |")
+    return "\n".join(lines[1:]) + "\n"
 
 
 def generated() -> dict[Path, bytes]:
@@ -100,9 +127,8 @@ def generated() -> dict[Path, bytes]:
         files[stored.folder.path / CONFIG] = replace(stored.folder, model=config.to_dict()).config_bytes()
         files[stored.folder.path / CARD] = files[CARDS / f"{name}.md"] = write_card(name, config).encode()
     entries = read_results([RESULTS])
-    files |= {
-        CARDS / name: page for name, page in (leaderboard.build(rank(entries)) | gnd_tables.build(entries)).items()
-    }
+    pages = leaderboard.build(rank(entries)) | gnd_tables.build(entries) | bt_yolo_tables.build(entries)
+    files |= {CARDS / name: page for name, page in pages.items()}
     files[README] = _SCORES.sub(lambda _: readme_scores(released), README.read_text(encoding="utf-8")).encode()
     return files
 

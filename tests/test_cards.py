@@ -15,7 +15,7 @@ from conftest import REPOSITORY
 from crackzoo_hub.graph import check_self_contained
 from zoo.config import ModelConfig, TrainingData
 from zoo.evaluation.cards import describe, licence
-from zoo.pretrained import DEFAULT_MODEL, RELEASED, open_model
+from zoo.pretrained import DEFAULT_MODEL, DEFAULT_MODELS, RELEASED, open_model
 
 
 def test_cards_readme_and_leaderboard_agree_with_the_results_files():
@@ -39,7 +39,18 @@ def test_every_results_file_of_a_released_model_is_of_its_shipped_weights():
         assert len(named) == len(make_cards.results_of(name)) == len(make_cards.benchmarks_of(name))
 
 
-@pytest.mark.parametrize("name", zoo.list_pretrained())
+@pytest.mark.parametrize("name", zoo.list_pretrained("detection"))
+def test_a_released_detectors_card_is_valid_and_its_usage_runs(name, cracked):
+    card, config = ModelCard.load(RELEASED / name / "README.md"), open_model(name).config
+    assert (card.data.pipeline_tag, config.training["recipe"]) == ("object-detection", name)
+    assert card.data.eval_results[0].metric_value == round(config.scores[0].metrics["map50"], 4)
+    assert all(text in card.text for text in ("Arya et al. 2022", "| pothole |", "| czech |", "| compute |"))
+    Image.fromarray(cracked[0]).save("photo.jpg")
+    exec(re.search(r"```python\n(.*?)```", card.text, re.DOTALL)[1], names := {})
+    assert names["result"].classes == config.classes
+
+
+@pytest.mark.parametrize("name", zoo.list_pretrained("segmentation"))
 def test_a_released_card_is_valid_and_its_usage_runs(name, cracked):
     card, config = ModelCard.load(RELEASED / name / "README.md"), open_model(name).config
     assert (card.data.pipeline_tag, card.data.license_name) == ("image-segmentation", "non-commercial")
@@ -70,9 +81,11 @@ def test_a_claim_holds_only_against_the_best_rival_on_every_metric(ods, miou, ex
 def test_the_shipped_files_keep_to_their_budget():
     assert sum(path.stat().st_size for path in RELEASED.glob("cracknet-[sn].*/*")) < 14e6
     assert sum(path.stat().st_size for path in RELEASED.glob("*/*")) < 95e6
-    (graph,) = RELEASED.glob("*/model.onnx")
-    assert graph.parent.name == DEFAULT_MODEL
-    check_self_contained(graph.read_bytes(), graph)
+    assert sum(path.stat().st_size for path in RELEASED.glob("crackdet-s.*/*")) < 10e6
+    graphs = list(RELEASED.glob("*/model.onnx"))
+    assert {graph.parent.name for graph in graphs} == set(DEFAULT_MODELS.values())
+    for graph in graphs:
+        check_self_contained(graph.read_bytes(), graph)
 
 
 @pytest.mark.parametrize(

@@ -129,7 +129,7 @@ def test_inspect_writes_boxes_that_agree_with_predict_and_can_be_scored(trained_
 
 
 def test_two_processes_score_boxes_as_one_does(trained_detector):
-    export_boxes("coco", Path("export"), roads(20))
+    export_boxes("coco", Path("export"), {f"n{seed}": road(seed) for seed in range(100, 120)})
     command = (
         f"train --model {trained_detector} --data export -o out --steps 2 --devices 2 --precision 32 --looks-down "
     )

@@ -78,12 +78,20 @@ def test_a_plain_trainer_learns_and_its_logs_match_evaluate(data_root, crackzoo)
 
 
 @pytest.mark.parametrize("recipe", sorted(path.stem for path in RECIPES.glob("*.yaml")))
-def test_every_shipped_recipe_runs(recipe, data_root, crackzoo, monkeypatch):
+def test_every_shipped_recipe_runs(recipe, data_root, crackzoo, monkeypatch, request):
+    detects = recipe.split(".")[0] in zoo.list_models("detection")
+    data_root = request.getfixturevalue("rdd_root") if detects else data_root
     monkeypatch.setattr("zoo.module.export_onnx", lambda *_: b"")  # slow, and tested with each architecture
     monkeypatch.setattr("zoo.training.summary.score_run", lambda *_: [])
     text = (RECIPES / f"{recipe}.yaml").read_text().replace("name: rdd2022", "name: noncrack")
     Path("recipe.yaml").write_text(text.replace("bases/", f"{RECIPES.as_posix()}/bases/"))
-    brief = ["--steps=1", "--batch-size=2", "--crop-size=64", "--precision=32", "--trainer.limit_val_batches=1"]
+    brief = [
+        "--steps=1",
+        "--batch-size=2",
+        f"--crop-size={64 << detects}",
+        "--precision=32",
+        "--trainer.limit_val_batches=1",
+    ]
     brief += ['--model.options={"width": 4}'] * ("deepcrack" in recipe.split(".")[0] or "segnet" in recipe)
     done = crackzoo(
         "train", "recipe.yaml", "-o", "out", "--data-root", data_root, "--model.pretrained_backbone=false", *brief
