@@ -33,8 +33,8 @@ def build(entries: Sequence[Results]) -> dict[str, bytes]:
     lines = [
         "# BT-YOLO's ablation, rerun",
         "",
-        f"Each row trained from scratch on the same **short budget**, {steps:,} steps of {batch}, with one seed. Scores "
-        "are on RDD2022's test rows. The paper trained pretrained networks for 300 epochs on its own unpublished "
+        f"Each row trained from scratch on the same **short budget**, {steps:,} steps of {batch}, with one seed. "
+        "Scores are on RDD2022's test rows. The paper trained pretrained networks for 300 epochs on its own unpublished "
         "labels, so only the direction of a change compares. [The method](../docs/bt-yolo.md) has the rest.",
         "",
         "| Row | Precision | Recall | mAP50 (95%) | mAP50-95 | Parameters | GFLOP | The paper's mAP |",
@@ -45,7 +45,8 @@ def build(entries: Sequence[Results]) -> dict[str, bytes]:
         scores, (low, high) = row.metrics, row.intervals["map50"]
         lines.append(
             f"| {title} | {scores['precision']:.3f} | {scores['recall']:.3f} | {scores['map50']:.3f} ({low:.3f} to "
-            f"{high:.3f}) | {scores['map50_95']:.3f} | {row.cost['parameters']:,} | {row.cost['gflop']:.2f} | {published:.3f} |"
+            f"{high:.3f}) | {scores['map50_95']:.3f} | "
+            f"{row.cost['parameters']:,} | {row.cost['gflop']:.2f} | {published:.3f} |"
         )
     lines += ["", "| Change in mAP50 from | The paper | Here | Do the intervals part? |", "|---|--:|--:|---|"]
     published = [score for _, score in ROWS.values()]

@@ -18,9 +18,14 @@ import zoo
 from conftest import QUIET, REPOSITORY
 from roads import CLASSES, export_boxes, road, roads
 from zoo.config import ModelConfig
+from zoo.data.synthetic import concrete
 from zoo.detection import BoxDataModule
+from zoo.evaluation.box_benchmark import BoxBenchmark
+from zoo.evaluation.entrants import score_model
+from zoo.evaluation.ranking import read_results
 from zoo.imaging.boxes import iou
 from zoo.inference.detector import Detector
+from zoo.pretrained import open_model
 
 CONFIG = ModelConfig("any", "detection", classes=("a", "b"), tile=256, overlap=32)
 
@@ -144,3 +149,27 @@ def test_two_processes_score_boxes_as_one_does(trained_detector):
     (alone,) = lightning.Trainer(accelerator="cpu", **QUIET).validate(zoo.from_pretrained("out"), data, verbose=False)
     *_, logged = csv.DictReader(Path("out/run/logs/version_0/metrics.csv").read_text().splitlines())
     assert float(logged["val/map50_95"]) == alone["val/map50_95"] > 0
+
+
+@pytest.mark.parametrize("name", zoo.list_pretrained("detection"))
+def test_a_released_detector_scores_what_is_published(name, real_data):
+    if not (real_data / "rdd2022").exists():
+        pytest.skip("rdd2022 is not under CRACKZOO_DATA")
+    (published,) = (each for each in read_results([REPOSITORY / "cards/results"]) if each.model.name == name)
+    fresh = score_model(open_model(name), BoxBenchmark("rdd2022", "test", real_data))
+    assert fresh.data == published.data
+    assert fresh.metrics == pytest.approx(published.metrics, abs=2e-3)
+
+
+def test_the_default_detector_tells_a_cracks_direction_on_both_runtimes():
+    photo = concrete(np.random.default_rng(0), 512, 512) // 4 * 3
+    rows = np.arange(40, 470)
+    columns = 250 + np.random.default_rng(0).normal(0, 0.9, len(rows)).cumsum()
+    cv2.polylines(photo, [np.stack([columns, rows], axis=1).astype(np.int32)], False, (45, 45, 45), 3)
+    photo = cv2.GaussianBlur(photo, (0, 0), 0.8)
+    runtimes = zoo.load_predictor("crackdet-s.rdd2022"), zoo.from_pretrained("crackdet-s.rdd2022")
+    for picture, label in ((photo, "longitudinal"), (photo.swapaxes(0, 1), "transverse")):
+        by_onnx, by_torch = (each.predict(picture) for each in runtimes)
+        assert by_onnx.labels[0] == label
+        np.testing.assert_allclose(by_onnx.boxes, by_torch.boxes, atol=0.05)
+    assert runtimes[0].predict(concrete(np.random.default_rng(1), 512, 512)).labels == []

@@ -153,7 +153,7 @@ def test_cost_counts_against_arithmetic(tiny_folder, monkeypatch):
 
 
 @pytest.mark.parametrize("data", ["deepcrack", "cfd", "noncrack"])
-@pytest.mark.parametrize("name", zoo.list_pretrained())
+@pytest.mark.parametrize("name", zoo.list_pretrained("segmentation"))
 def test_the_published_results_are_what_the_shipped_weights_score(real_data, name, data):
     on_file = {(r.model.name, r.data["name"], r.data["split"]): r for r in read_results([REPOSITORY / "cards/results"])}
     published, fresh = on_file[name, data, "test"], score_model(open_model(name), Benchmark(data, "test", real_data))

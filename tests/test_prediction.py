@@ -64,7 +64,7 @@ def test_any_size(predictor, size):
     assert (result.probabilities.shape, result.probabilities.dtype) == ((1, *size), np.float32)
 
 
-@pytest.mark.parametrize("name", zoo.list_pretrained())
+@pytest.mark.parametrize("name", zoo.list_pretrained("segmentation"))
 def test_torch_and_onnx_agree_on_a_crack_that_both_find(name):
     photo, truth = cracked_concrete(3, 300, 1100)
     by_torch, by_onnx = zoo.from_pretrained(name).predict(photo), zoo.load_predictor(name).predict(photo)

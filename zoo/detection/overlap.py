@@ -17,7 +17,7 @@ def overlap(boxes: Tensor, truths: Tensor, kind: Overlap = "iou") -> Tensor:
     (start, end), (true_start, true_end) = boxes.split(2, -1), truths.split(2, -1)
     size, true_size = end - start, true_end - true_start
     shared = _area((torch.minimum(end, true_end) - torch.maximum(start, true_start)).clamp(min=0))
-    iou = shared / (_area(size) + _area(true_size) - shared + _TINY)
+    iou: Tensor = shared / (_area(size) + _area(true_size) - shared + _TINY)
     if kind == "iou":
         return iou
     hull = torch.maximum(end, true_end) - torch.minimum(start, true_start) + _TINY
@@ -27,8 +27,8 @@ def overlap(boxes: Tensor, truths: Tensor, kind: Overlap = "iou") -> Tensor:
         angle = 2 * _area(shift.abs()) / (shift.square().sum(-1) + _TINY)
         distance = 1 - torch.exp((angle[..., None] - 2) * (shift / hull).square())
         shape = 1 - torch.exp(-(size - true_size).abs() / (torch.maximum(size, true_size) + _TINY))
-        return iou - (distance + shape**SHAPE_POWER).sum(-1) / 2
-    diou = iou - shift.square().sum(-1) / hull.square().sum(-1)
+        return iou - torch.sum(distance + shape**SHAPE_POWER, -1) / 2
+    diou: Tensor = iou - shift.square().sum(-1) / hull.square().sum(-1)
     if kind == "diou":
         return diou
     own, true = (torch.atan(each[..., 0] / (each[..., 1] + _TINY)) for each in (size, true_size))

@@ -104,7 +104,7 @@ class BoxBenchmark:
 
     def _interval(self, matches: Matches) -> list[float]:
         """mAP50's 95% percentile interval from resampling whole photos, with a fixed seed."""
-        rng, count, draws = np.random.default_rng(0), len(self.samples), []
+        rng, count, draws = np.random.default_rng(0), len(self.samples), list[float]()
         classes = [
             (boxes[:, HITS][:, 0] > 0, boxes[:, PHOTO].astype(int), labels[:, PHOTO].astype(int))
             for boxes, labels in box_scoring.by_class(matches).values()

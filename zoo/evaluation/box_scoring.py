@@ -71,7 +71,7 @@ def by_class(matches: Matches) -> dict[int, tuple[Matches, Matches]]:
 
 def _at_threshold(matches: Matches, threshold: float) -> dict[str, float]:
     kept = matches[reaches(matches[:, SCORE], threshold)]
-    hits, truths = kept[:, HITS][:, 0].sum(), np.count_nonzero(matches[:, SCORE] == TRUTH)
+    hits, truths = int(kept[:, HITS][:, 0].sum()), int((matches[:, SCORE] == TRUTH).sum())
     ratios = {"precision": (hits, len(kept)), "recall": (hits, truths), "f1": (2 * hits, len(kept) + truths)}
     return {name: float(part / whole) for name, (part, whole) in ratios.items() if whole}
 

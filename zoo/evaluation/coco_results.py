@@ -81,7 +81,10 @@ def read_coco_results(path: Path, benchmark: BoxBenchmark) -> dict[BoxedPhoto, B
         by_image: dict[Any, list[int]] = defaultdict(list, {name: [] for name in files.values()} if whole else {})
         for index, row in enumerate(rows):
             by_image[files[row["image_id"]] if whole else row["image_id"]].append(index)
-    find, chosen = _photo_finder(benchmark.samples, has_ids and not whole, path), defaultdict(list)
+    find, chosen = (
+        _photo_finder(benchmark.samples, has_ids and not whole, path),
+        defaultdict[BoxedPhoto | None, list[int]](list),
+    )
     for written, indices in by_image.items():
         chosen[find(written)] += indices
     if chosen.keys() == {None}:

@@ -35,7 +35,7 @@ class Boxes(NamedTuple):
 
 def sides(corners: NDArray[np.floating]) -> NDArray[np.floating]:
     """…×2 widths and heights."""
-    return corners[..., 2:] - corners[..., :2]
+    return np.asarray(corners[..., 2:] - corners[..., :2])
 
 
 def shared_area(first: NDArray[np.floating], second: NDArray[np.floating]) -> NDArray[np.floating]:

@@ -38,7 +38,7 @@ def overlay(
     if picture.shape != photo.shape:
         rows, columns = np.divmod(np.flatnonzero(mask), width)
         marked = np.zeros(picture.shape[:2], bool)
-        marked[rows * marked.shape[0] // height, columns * marked.shape[1] // width] = True
+        marked[rows * picture.shape[0] // height, columns * picture.shape[1] // width] = True
     picture[marked] = picture[marked] * (1 - OPACITY) + np.array(colour) * OPACITY
     return picture
 
