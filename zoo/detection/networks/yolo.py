@@ -158,7 +158,7 @@ class Yolo(nn.Module):
 
     def forward(self, images: Tensor) -> Candidates:
         def by_anchor(features: Tensor) -> Tensor:
-            return by_cell(features).unflatten(2, (-1, ANCHORS)).transpose(2, 3)
+            return torch.unflatten(by_cell(features), 2, (-1, ANCHORS)).transpose(2, 3)
 
         parts = []
         for level, features in enumerate(self._levels(images)):
