@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from zoo.errors import PredictionError as PredictionError
     from zoo.errors import UsageError as UsageError
     from zoo.errors import ZooError as ZooError
+    from zoo.imaging.thermal import read_thermal as read_thermal
     from zoo.inspection.cracks import measure as measure
     from zoo.loading import from_pretrained as from_pretrained
     from zoo.loading import load_predictor as load_predictor
@@ -36,6 +37,7 @@ _HOMES = {
     "list_pretrained": "zoo.pretrained",
     "from_pretrained": "zoo.loading",
     "load_predictor": "zoo.loading",
+    "read_thermal": "zoo.imaging.thermal",
     "measure": "zoo.inspection.cracks",
     **dict.fromkeys(
         ("ZooError", "DataError", "HubError", "ImageError", "ModelError", "PredictionError", "UsageError"), "zoo.errors"

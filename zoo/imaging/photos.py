@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from io import BytesIO
-from typing import IO, Any
+from typing import IO, Any, TypeGuard
 
 import cv2
 import numpy as np
@@ -27,7 +27,8 @@ _HEIF_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif", b"ftypmsf")
 _pillow_limit = threading.Lock()
 
 
-def _name(source: object) -> str:
+def name_of(source: object) -> str:
+    """What to call a source in a message."""
     if isinstance(source, str | os.PathLike):
         return str(source)
     return str(getattr(source, "name", None) or getattr(source, "filename", None) or "the image")
@@ -63,9 +64,9 @@ def _read_header(file: IO[bytes]) -> Image.Image:
 
 
 @contextmanager
-def _opened(source: Encoded | Image.Image) -> Iterator[Image.Image]:
+def opened(source: Encoded | Image.Image) -> Iterator[Image.Image]:
     """The image with its size checked and its pixels unread. Decoding errors in the block become `ImageError`."""
-    name = _name(source)
+    name = name_of(source)
     try:
         with ExitStack() as stack:
             if isinstance(source, Image.Image):
@@ -94,7 +95,7 @@ def _opened(source: Encoded | Image.Image) -> Iterator[Image.Image]:
 
 def count_pixels(source: Encoded) -> int:
     """Width times height, from the header alone."""
-    with _opened(source) as image:
+    with opened(source) as image:
         return image.width * image.height
 
 
@@ -103,13 +104,13 @@ def glance(source: Encoded, side: int) -> tuple[tuple[int, int], int, NDArray[np
 
     It fails where `read_photo` would, in a fraction of the time for a large JPEG.
     """
-    with _opened(source) as image:
+    with opened(source) as image:
         size, tag = image.size, image.getexif().get(ExifTags.Base.Orientation, 1)
         orientation = int(tag) if tag in range(1, 9) else 1
         if orientation > 4 and image.format != "TIFF":  # Pillow gives a TIFF's size as it will be once turned
             size = size[::-1]
         image.draft(None, (side, side))
-        return size, orientation, to_rgb(_decode(image), _name(source))[..., 1]
+        return size, orientation, to_rgb(_decode(image), name_of(source))[..., 1]
 
 
 def turn_upright[T: np.generic](planes: NDArray[T], orientation: int) -> NDArray[T]:
@@ -129,12 +130,21 @@ def _decode(image: Image.Image) -> Image.Image:
     return image if deep is None else Image.fromarray(_to_8_bits(deep, ""))
 
 
+def decode_upright(image: Image.Image) -> Image.Image:
+    """Inside `opened`: the pixels, turned as the EXIF orientation says. It changes `image`."""
+    ImageOps.exif_transpose(image := _decode(image), in_place=True)
+    return image
+
+
 def open_upright(source: Encoded | Image.Image) -> Image.Image:
     """The decoded image in its own mode, turned as its EXIF orientation says."""
-    with _opened(source) as opened:
-        image = opened.copy() if opened is source else _decode(opened)
-        ImageOps.exif_transpose(image, in_place=True)
-        return image
+    with opened(source) as image:
+        return decode_upright(image.copy() if image is source else image)
+
+
+def is_encoded(source: object) -> TypeGuard[Encoded]:
+    """Whether a source is a file, or a file's content."""
+    return isinstance(source, str | os.PathLike | bytes | bytearray | memoryview) or hasattr(source, "read")
 
 
 def _to_8_bits(pixels: NDArray[Any], name: str) -> NDArray[np.uint8]:
@@ -190,11 +200,9 @@ def read_photo(source: Photo) -> NDArray[np.uint8]:
     """
     if isinstance(source, np.ndarray):
         return _array_to_rgb(source, "the array")
-    if not (
-        isinstance(source, str | os.PathLike | bytes | bytearray | memoryview | Image.Image) or hasattr(source, "read")
-    ):
+    if not (isinstance(source, Image.Image) or is_encoded(source)):
         raise ImageError(
             f"Cannot read a {type(source).__name__} as a photo. "
             "Pass a path, bytes, an open file, a PIL image or a NumPy array."
         )
-    return to_rgb(open_upright(source), _name(source))
+    return to_rgb(open_upright(source), name_of(source))

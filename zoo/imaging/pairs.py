@@ -1,0 +1,50 @@
+"""Visible and infrared files that lie in parallel folders, under one name."""
+
+import glob
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from zoo.errors import ImageError
+from zoo.imaging.photos import SUFFIXES
+
+VISIBLE, INFRARED = r"visible|visual|vis|rgb|optical", r"infrared|ir|irt|thermal|temperatures?"
+_BLENDED = r"fusion|fused|msx"
+_DEPTH = 3  # how far above a file the parallel folders may be
+
+
+def names(folder: str, role: str) -> bool:
+    """Whether a folder's name has one of a role's words, and none of the other's."""
+    found = {each for each in (VISIBLE, INFRARED, _BLENDED) if re.search(rf"(?<![a-z])({each})(?![a-z])", folder.lower())}
+    return found == {role} or (role == _BLENDED and role in found)
+
+
+def _parallel(folder: Path, own: str, other: str) -> Iterator[Path]:
+    for above in [folder, *folder.parents][:_DEPTH]:
+        if names(above.name, own):
+            siblings = [each for each in sorted(above.parent.iterdir()) if names(each.name, other)]
+            yield from (twin for each in siblings if (twin := each / folder.relative_to(above)).is_dir())
+
+
+def partner(path: Path, own: str, other: str) -> Path | None:
+    """If a file is in a folder of the role `own`, the file of its name in the parallel folder of the role `other`."""
+    found = [
+        file
+        for folder in _parallel(path.absolute().parent, own, other)
+        for file in folder.glob(f"{glob.escape(path.stem)}.*", case_sensitive=False)
+        if file.suffix.lower() in {*SUFFIXES, ".csv"} and file.stem.lower() == path.stem.lower()
+    ]
+    if len(found) > 1:
+        raise ImageError(f"Cannot read {path}: its pair could be {found[0]} or {found[1]}. Keep one.")
+    return found[0] if found else None
+
+
+def without_partners(files: Iterable[Path]) -> list[Path]:
+    """The files but for those in infrared or blended folders beside a visible one, whose photo stands for the pair."""
+    files = list(files)
+    skipped = {
+        folder
+        for folder in {file.parent for file in files}
+        if any(twin for role in (INFRARED, _BLENDED) for twin in _parallel(folder, role, VISIBLE))
+    }
+    return [file for file in files if file.parent not in skipped]
