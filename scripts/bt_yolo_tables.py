@@ -35,7 +35,8 @@ def build(entries: Sequence[Results]) -> dict[str, bytes]:
         "",
         f"Each row trained from scratch on the same **short budget**, {steps:,} steps of {batch}, with one seed. "
         "Scores are on RDD2022's test rows. The paper trained pretrained networks for 300 epochs on its own "
-        "unpublished labels, so only the direction of a change compares. [The method](../docs/bt-yolo.md) has the rest.",
+        "unpublished labels, so only the direction of a change compares. "
+        "[The method](../docs/bt-yolo.md) has the rest.",
         "",
         "| Row | Precision | Recall | mAP50 (95%) | mAP50-95 | Parameters | GFLOP | The paper's mAP |",
         "|---|--:|--:|--:|--:|--:|--:|--:|",

@@ -17,9 +17,8 @@ import yaml
 import zoo
 from crackzoo_hub import CARD, CONFIG
 from zoo.evaluation import leaderboard
-from zoo.evaluation.box_benchmark import open_benchmark
 from zoo.evaluation.cost import measure_cost
-from zoo.evaluation.entrants import score_model
+from zoo.evaluation.entrants import open_benchmark, score_model
 from zoo.evaluation.ranking import METRIC_TITLES, rank, read_results
 from zoo.evaluation.results import Results
 from zoo.parallel import available_cores
@@ -76,9 +75,7 @@ def save_untrained(name: str, results: Results, folder: Path) -> Path:
     )
     model = zoo.create_model(name.partition(".")[0], **options)
     if results.task == "detection":
-        model.config = replace(
-            model.config, tile=int(re.findall(r"\d+", results.model.training["batch"])[-1]), overlap=32
-        )
+        model.config = replace(model.config, tile=int(re.findall(r"\d+", results.model.training["batch"])[-1]))
     return model.save_pretrained(folder).path
 
 

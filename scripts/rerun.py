@@ -10,8 +10,7 @@ from pathlib import Path
 
 import torch
 
-from zoo.evaluation.box_benchmark import open_benchmark
-from zoo.evaluation.entrants import score_model
+from zoo.evaluation.entrants import open_benchmark, score_model
 from zoo.pretrained import open_model
 from zoo.training.folder import RUN
 from zoo.training.recipes import RECIPES

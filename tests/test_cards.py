@@ -15,7 +15,7 @@ from conftest import REPOSITORY
 from crackzoo_hub.graph import check_self_contained
 from zoo.config import ModelConfig, TrainingData
 from zoo.evaluation.cards import describe, licence
-from zoo.pretrained import DEFAULT_MODEL, DEFAULT_MODELS, RELEASED, open_model
+from zoo.pretrained import DEFAULT_MODEL, RELEASED, WITH_GRAPH, open_model
 
 
 def test_cards_readme_and_leaderboard_agree_with_the_results_files():
@@ -83,7 +83,7 @@ def test_the_shipped_files_keep_to_their_budget():
     assert sum(path.stat().st_size for path in RELEASED.glob("*/*")) < 95e6
     assert sum(path.stat().st_size for path in RELEASED.glob("crackdet-s.*/*")) < 10e6
     graphs = list(RELEASED.glob("*/model.onnx"))
-    assert {graph.parent.name for graph in graphs} == set(DEFAULT_MODELS.values())
+    assert {graph.parent.name for graph in graphs} == set(WITH_GRAPH)
     for graph in graphs:
         check_self_contained(graph.read_bytes(), graph)
 

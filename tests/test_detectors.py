@@ -14,9 +14,10 @@ from torchvision import ops
 import zoo
 from conftest import QUIET
 from roads import export_boxes, road, roads
+from zoo.data.directions import turned_classes
 from zoo.data.samples import BoxedPhoto
 from zoo.detection import BoxAugmentation, BoxDataModule, Candidates, cells_of
-from zoo.detection.datasets import Mosaics, collate, turned_classes
+from zoo.detection.datasets import Mosaics, collate
 from zoo.detection.losses import assign, match_anchors
 from zoo.detection.networks.yolo import SimAm
 from zoo.detection.overlap import overlap
@@ -157,6 +158,6 @@ def test_every_detector_trains_saves_and_exports(name, tmp_path, capfd):
 
 def test_the_wrong_task_or_classes_are_refused_before_training(tmp_path):
     data = BoxDataModule(export_boxes("voc", tmp_path / "export", roads(8)))
-    for name, message in (("crackdet-s", "with_classes"), ("tiny", "cannot learn from boxes")):
+    for name, message in (("crackdet-s", "with_classes"), ("tiny", "the data is for detection")):
         with pytest.raises(zoo.DataError, match=message):
             Trainer(accelerator="cpu", max_steps=1, **QUIET).fit(zoo.create_model(name), data)

@@ -3,9 +3,22 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-TASKS = ("segmentation", "detection")
+TASKS = ("segmentation", "detection", "classification")
+INPUTS = ("rgb", "ir", "msx", "fused", "rgbt")
 ROAD_DAMAGE = ("longitudinal", "transverse", "alligator", "pothole", "repair")
-LARGEST_TILE = 4096
+# The nine classes of the thermal paper.
+PAVEMENT_FEATURES = (
+    "alligator crack",
+    "joint",
+    "longitudinal crack",
+    "manhole",
+    "oil marking",
+    "pothole",
+    "road marking",
+    "shadow",
+    "transverse crack",
+)
+DETECTOR_SIDE, LARGEST_TILE = 352, 4096
 NEW_HEAD_SHARE = 25.0  # of the learning rate, for a head with new classes on a trained body
 
 
@@ -43,10 +56,10 @@ class ModelConfig:
         architecture: A registered name.
         options: The architecture's keywords, with every default filled in.
         classes: A name for each output channel. A segmenter's mask is made of those with "crack" in the name.
-        input: The kind of image that the network takes.
+        input: What the network sees of a file, one of `INPUTS`. All but "rgb" need a thermal image.
         threshold: The probability from which a pixel counts as crack, or a box is kept.
         tile: The longest side, in pixels, that goes through the network in one piece. A detector resizes each photo
-            to the area of a square of this side.
+            to the area of a square of this side, and a classifier to that square.
         overlap: Pixels that a segmenter's neighbouring tiles share.
         stride: Tiles are padded to a multiple of this.
         training_data: The sets that it was trained on, earlier runs included.
@@ -73,10 +86,16 @@ class ModelConfig:
             isinstance(self.architecture, str) and isinstance(self.options, dict) and isinstance(self.training, dict)
         ):
             raise ValueError("architecture must be a name, and options and training must be mappings")
-        if self.task not in TASKS or self.input != "rgb":
+        if (
+            self.task not in TASKS
+            or self.input not in INPUTS
+            or (self.input == "rgbt" and self.task != "classification")
+        ):
             raise ValueError(f"this release has no {self.task} models for {self.input} input")
         if not self.classes or not all(isinstance(name, str) for name in self.classes):
             raise ValueError("classes must be one or more names")
+        if self.task == "classification" and len(self.classes) < 2:
+            raise ValueError("a classifier needs two or more classes")
         if self.task == "segmentation" and not self.crack_channels:
             raise ValueError(f'one of the class names must contain "crack", but they are {list(self.classes)}')
         if not all(isinstance(text, str) for data in self.training_data for text in vars(data).values()):
@@ -87,7 +106,7 @@ class ModelConfig:
             raise ValueError(f"the threshold must be from 0 to 1, not {self.threshold}")
         if not all(isinstance(size, int) and size > 0 and size % self.stride == 0 for size in sizes):
             raise ValueError("tile and overlap must be positive multiples of the stride")
-        if not 4 * self.overlap <= self.tile <= LARGEST_TILE:
+        if not 4 * self.overlap * (self.task == "segmentation") <= self.tile <= LARGEST_TILE:
             raise ValueError(f"the tile must be from four times the overlap to {LARGEST_TILE}")
 
     @property

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -11,10 +12,10 @@ import cv2
 from lightning import LightningDataModule
 from torch.utils.data import DataLoader, Dataset, DistributedSampler, default_collate
 
-from zoo.config import TrainingData
+from zoo.config import ModelConfig, TrainingData
 from zoo.data.labelled import LabelledData
 from zoo.data.labels.options import LabelOptions
-from zoo.data.labels.reading import read_labelled
+from zoo.data.opening import open_labelled
 from zoo.data.samples import Split
 from zoo.errors import DataError, UsageError
 from zoo.parallel import available_cores
@@ -55,6 +56,7 @@ class ZooDataModule(LightningDataModule):
         seed: Fixes every crop. Defaults to the seed given to `lightning.seed_everything`, or 0.
     """
 
+    task: ClassVar[str]
     collate = staticmethod(default_collate)
 
     def __init__(
@@ -71,6 +73,30 @@ class ZooDataModule(LightningDataModule):
         self.batch_size, self.crop_size, self.steps_per_epoch = batch_size, crop_size, steps_per_epoch
         self.workers = workers
         self.seed = int(os.environ.get("PL_GLOBAL_SEED", 0)) if seed is None else seed
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """For `model.with_classes`."""
+        return ("crack",)
+
+    @property
+    def input(self) -> str | None:
+        """What a network sees of its files. None is plain photos."""
+        return None
+
+    def settle(self, config: ModelConfig) -> ModelConfig:
+        """The config of a model that is about to be fitted on this data, if the two suit each other."""
+        if config.task != self.task:
+            raise DataError(f"{config.architecture} is for {config.task}, but the data is for {self.task}.")
+        kind = self.input or "rgb"
+        if self.task == "segmentation":  # whose tiles do not depend on its crops
+            return replace(config, input=kind)
+        if config.classes != self.classes or (config.input == "rgbt") != (kind == "rgbt"):
+            raise DataError(
+                f"The data has the classes {list(self.classes)} in {kind}, but the model has {list(config.classes)} in "
+                f"{config.input}. Give it a new head with model.with_classes(datamodule.classes, datamodule.input)."
+            )
+        return replace(config, input=kind, tile=self.crop_size)
 
     def crops(self, lanes: int) -> Dataset[Any]:
         """The training items. `lanes` of them are being made at any time, across all processes."""
@@ -138,12 +164,17 @@ class OwnLabels:
     def labelled(self) -> LabelledData:
         """The photos, read, checked and split."""
         listed = Path(self.split_file).expanduser() if self.split_file else None
-        return read_labelled(self.path, self.labels, task=self.task).divided(self.seed, listed).checked()
+        return open_labelled(self.path, self.labels or LabelOptions(), self.task).divided(self.seed, listed).checked()
 
     @property
     def classes(self) -> tuple[str, ...]:
         """For `model.with_classes`."""
         return self.labelled.classes
+
+    @property
+    def input(self) -> str | None:
+        """What a network sees of its files."""
+        return self.labels and self.labels.input
 
     @property
     def training_data(self) -> list[TrainingData]:

@@ -24,9 +24,16 @@ def copy_weights(trained: nn.Module, old: ModelConfig, network: nn.Module, new: 
     """
     theirs, ours = trained.state_dict(), network.state_dict()
     head = head_of(trained, old) if old.classes != new.classes else set()
+    for name in ours.keys() & theirs.keys() if (old.input == "rgbt") != (new.input == "rgbt") else ():
+        if ours[name].ndim > 1 and {ours[name].shape[1], theirs[name].shape[1]} == {3, 4}:  # the temperature channel
+            theirs[name] = torch.cat([theirs[name][:, :3].to(ours[name]), ours[name][:, 3:]], dim=1)
     if ours.keys() != theirs.keys() or any(ours[name].shape != theirs[name].shape for name in ours.keys() - head):
         raise ModelError(f"{old.architecture} with {old.options} cannot start {new.architecture} with {new.options}.")
-    sources = dict.fromkeys(new.crack_channels, old.crack_channels[0]) if old.crack_channels else {}
+    sources = (
+        dict.fromkeys(new.crack_channels, old.crack_channels[0])
+        if old.crack_channels and old.task == "segmentation"
+        else {}
+    )
     sources |= {channel: old.classes.index(name) for channel, name in enumerate(new.classes) if name in old.classes}
     for name, tensor in ours.items():
         if name not in head:

@@ -15,8 +15,8 @@ class Normalise(nn.Module):
 
     def __init__(self, mean: Sequence[float] = (0.485, 0.456, 0.406), std: Sequence[float] = (0.229, 0.224, 0.225)):
         super().__init__()
-        self.register_buffer("mean", torch.tensor(mean).view(1, 3, 1, 1))
-        self.register_buffer("std", torch.tensor(std).view(1, 3, 1, 1))
+        self.register_buffer("mean", torch.tensor(mean).view(1, -1, 1, 1))
+        self.register_buffer("std", torch.tensor(std).view(1, -1, 1, 1))
 
     def forward(self, images: Tensor) -> Tensor:
         return (images - self.mean) / self.std
@@ -32,6 +32,13 @@ class Depthwise(nn.Conv2d):
             return super().forward(input.float()).to(input.dtype)
 
 
+def keep_depthwise_in_float32(network: nn.Module) -> None:
+    """Make a network's plain grouped convolutions `Depthwise`."""
+    for layer in network.modules():
+        if type(layer) is nn.Conv2d and layer.groups > 1:
+            layer.__class__ = Depthwise
+
+
 def unit(inputs: int, outputs: int, kernel: int = 3) -> nn.Sequential:
     """A convolution, batch norm and ReLU, which runtimes fuse into one step."""
     convolution = nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False)
@@ -45,9 +52,7 @@ def mobile_stages(backbone: str, pretrained: bool) -> tuple[nn.ModuleList, list[
     body = timm.create_model(backbone, pretrained=pretrained)
     assert isinstance(body, timm.models.MobileNetV3)
     stages = nn.ModuleList([nn.Sequential(body.conv_stem, body.bn1), *body.blocks[:4]])
-    for layer in stages.modules():
-        if isinstance(layer, nn.Conv2d) and layer.groups > 1:
-            layer.__class__ = Depthwise
+    keep_depthwise_in_float32(stages)
     channels = [[m for m in stage.modules() if isinstance(m, nn.Conv2d)][-1].out_channels for stage in stages]
     statistics = timm.data.resolve_model_data_config(body)
     return stages, channels, Normalise(statistics["mean"], statistics["std"])

@@ -11,6 +11,7 @@ from crackzoo_hub import CONFIG, GRAPH, FolderError, ModelFolder
 from crackzoo_hub.graph import check_self_contained
 from zoo import __version__
 from zoo.errors import ModelError, UsageError
+from zoo.inference.classifier import Classifier
 from zoo.inference.detector import Detector
 from zoo.inference.onnx_runner import OnnxRunner, has_provider
 from zoo.inference.predictor import Predictor
@@ -20,6 +21,8 @@ from zoo.registry import find_architecture
 
 if TYPE_CHECKING:
     from zoo.module import ZooModule
+
+_PREDICTORS = {"segmentation": Predictor, "detection": Detector, "classification": Classifier}
 
 
 def restore_module(stored: StoredModel) -> ZooModule:
@@ -49,7 +52,7 @@ def _graph(stored: StoredModel) -> bytes:
     from platformdirs import user_cache_path
 
     config = stored.config
-    key = sha256(repr((__version__, stored.weights_sha256, config.architecture, config.options)).encode())
+    key = sha256(repr((__version__, stored.weights_sha256, config.architecture, config.options, config.tile)).encode())
     cache = user_cache_path("crackzoo", appauthor=False) / key.hexdigest()[:24]
     with suppress(FolderError, KeyError):
         return ModelFolder.open(cache).read(GRAPH)
@@ -61,7 +64,7 @@ def _graph(stored: StoredModel) -> bytes:
 
 
 def build_predictor(stored: StoredModel, threads: int | None = None, device: str = "cpu") -> Any:
-    """A `Predictor` or a `Detector` for a model that is already open. See `load_predictor`."""
+    """The predictor of its task for a model that is already open. See `load_predictor`."""
     if threads is not None and threads < 1:
         raise UsageError(f"threads must be at least 1, not {threads}.")
     if device != "cpu" and not has_provider(device) and not device.startswith("tensorrt"):
@@ -71,7 +74,7 @@ def build_predictor(stored: StoredModel, threads: int | None = None, device: str
         except (RuntimeError, AssertionError) as error:
             raise UsageError(f'The device {device!r} cannot be used ({error}). Use "cpu".') from error
     runner = OnnxRunner(_graph(stored), str(stored.folder.path / GRAPH), threads or min(available_cores(), 8), device)
-    return (Detector if stored.config.task == "detection" else Predictor)(stored.config, runner)
+    return _PREDICTORS[stored.config.task](stored.config, runner)
 
 
 def load_predictor(

@@ -24,8 +24,6 @@ from crackzoo_hub import CONFIG, GRAPH, WEIGHTS, ModelFolder
 from zoo.config import IMAGENET, NEW_HEAD_SHARE, UNNAMED_DATA, ModelConfig
 from zoo.errors import ModelError
 from zoo.heads import copy_weights, head_of
-from zoo.inference.detector import Detector
-from zoo.inference.predictor import Predictor
 from zoo.precision import muon_for
 from zoo.pretrained import StoredModel, open_model
 from zoo.publishing import card_of, push_model, save_model
@@ -60,11 +58,13 @@ class ZooModule(LightningModule):
         classes: A name for each output channel.
         options: Keywords for the architecture.
         pretrained_backbone: Download the backbone's ImageNet weights.
-        optimizer: "muon", which uses AdamW for the weights that are not matrices, or "sgd" with a momentum of 0.9.
+        input: What the network sees of a thermal image. Fitting on a datamodule with another input changes it.
+        optimizer: "muon", which uses AdamW for the weights that are not matrices, or "sgd".
+        momentum: Of SGD.
         learning_rate: The peak rate. It rises over the first 4% of the steps, and falls to 0 over the last 70%.
         backbone_share: The share of that rate at which `network.backbone`, if there is one, learns.
         head_share: The same for the head. A new one on a trained body has far to go, and wants `NEW_HEAD_SHARE`.
-        schedule: How the rate falls: "linear" as above, or "cosine" from the start.
+        schedule: How the rate falls: "linear" as above, "cosine" from the start, or by a factor after each epoch.
         weight_decay: Applied to matrices and kernels.
     """
 
@@ -82,7 +82,9 @@ class ZooModule(LightningModule):
         backbone_share: float = 0.33,
         head_share: float = 1.0,
         weight_decay: float = 0.05,
-        schedule: Literal["linear", "cosine"] = "linear",
+        schedule: Literal["linear", "cosine"] | float = "linear",
+        momentum: float = 0.9,
+        input: str = "rgb",
     ):
         super().__init__()
         entry = find_architecture(architecture)
@@ -91,22 +93,27 @@ class ZooModule(LightningModule):
         self.network, resolved = entry.build(len(classes), options or {}, pretrained_backbone)
         try:
             self.config = ModelConfig(
-                architecture, entry.task, resolved, tuple(classes), training_data=(IMAGENET,) * pretrained_backbone
+                architecture,
+                entry.task,
+                resolved,
+                tuple(classes),
+                input,
+                training_data=(IMAGENET,) * pretrained_backbone,
             )
         except ValueError as error:
             raise ModelError(f"Cannot create {architecture}: {error}.") from error
         self.optimizer_name, self.weight_decay, self.schedule = optimizer, weight_decay, schedule
         self.learning_rate, self.backbone_share, self.head_share = learning_rate, backbone_share, head_share
-        self._loaded_as, self._loaded_card = "", b""
+        self.momentum, self._loaded_as, self._loaded_card = momentum, "", b""
         # With the resolved options and no backbone download, for `load_from_checkpoint`.
-        self._set_hparams({"architecture": architecture, "classes": list(classes), "options": resolved})
+        self._set_hparams({"architecture": architecture, "classes": list(classes), "options": resolved, "input": input})
 
     @classmethod
     def from_stored(cls, stored: StoredModel) -> Self:
         """Rebuild a saved model, strictly, in eval mode."""
         config, path = stored.config, stored.folder.path
         with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random sequence
-            module = cls(config.architecture, classes=config.classes, options=config.options)
+            module = cls(config.architecture, classes=config.classes, options=config.options, input=config.input)
         try:
             module.network.load_state_dict(safetensors.torch.load(stored.read(WEIGHTS)))
         except (RuntimeError, safetensors.SafetensorError) as error:
@@ -121,11 +128,14 @@ class ZooModule(LightningModule):
     def adopt(self, trained: "ZooModule") -> None:
         """Take the weights and settings of a model of the same architecture, whose classes may differ."""
         copy_weights(trained.network, trained.config, self.network, self.config)
-        self.config = replace(trained.config, options=self.config.options, classes=self.config.classes, scores=())
+        own = self.config
+        self.config = replace(trained.config, options=own.options, classes=own.classes, input=own.input, scores=())
 
-    def with_classes(self, classes: Sequence[str]) -> Self:
-        """A copy with a head for other classes on the same trained body, ready to fine-tune."""
-        module = type(self)(self.config.architecture, classes=classes, options=self.config.options)
+    def with_classes(self, classes: Sequence[str], input: str | None = None) -> Self:
+        """A copy with a head for other classes, and perhaps another input, on the same trained body."""
+        module = type(self)(
+            self.config.architecture, classes=classes, options=self.config.options, input=input or self.config.input
+        )
         module.adopt(self)
         module.head_share = 1 if module.config.classes == self.config.classes else NEW_HEAD_SHARE
         return module
@@ -161,7 +171,7 @@ class ZooModule(LightningModule):
             return output.float().cpu().numpy()
 
     @property
-    def predictor(self) -> Predictor | Detector:
+    def predictor(self) -> Any:
         """The task's prediction path around this network, on its current device."""
         raise NotImplementedError
 
@@ -172,7 +182,7 @@ class ZooModule(LightningModule):
     def export_graph(self) -> bytes:
         """`inference_network` as an ONNX file, for any batch size and any sides that divide by the stride."""
         with _mode_lock:
-            return export_onnx(self.inference_network(), self.config.stride)
+            return export_onnx(self.inference_network(), self.config)
 
     def save_pretrained(self, folder: str | os.PathLike[str], *, half: bool = False, graph: bool = True) -> ModelFolder:
         """Write a model folder: config, weights, ONNX graph and card.
@@ -217,7 +227,7 @@ class ZooModule(LightningModule):
             for (share, is_matrix), each in members.items()
         ]
         optimizer = (
-            torch.optim.SGD(groups, momentum=0.9)
+            torch.optim.SGD(groups, momentum=self.momentum)
             if self.optimizer_name == "sgd"
             else muon_for(self.device)(groups, nesterov=True)
         )
@@ -225,6 +235,8 @@ class ZooModule(LightningModule):
         steps = steps if 0 < steps < float("inf") else 0  # a run with no set end keeps the peak rate
 
         def factor(step: int) -> float:
+            if not isinstance(self.schedule, str):
+                return float(self.schedule**self.current_epoch)
             if not steps:
                 return 1
             left = max(1 - step / steps, 0)
@@ -240,11 +252,18 @@ class ZooModule(LightningModule):
             self.network.to(memory_format=torch.channels_last)
             keep_activations(self.trainer)
             datamodule = getattr(self.trainer, "datamodule", None)
+            if settle := getattr(datamodule, "settle", None):
+                self.config = settle(self.config)
             seen = (*self.config.training_data, *getattr(datamodule, "training_data", [UNNAMED_DATA]))
             self.config = replace(self.config, training_data=tuple(dict.fromkeys(seen)), training={}, scores=())
 
     def on_train_start(self) -> None:
         self._clock = time.monotonic()
+
+    @staticmethod
+    def as_input(images: Tensor) -> Tensor:
+        """A training batch, of uint8 or of floats in 0..1, as the network takes it."""
+        return (images / 255 if images.dtype == torch.uint8 else images).contiguous(memory_format=torch.channels_last)
 
     def record_step(self, images: Tensor, loss: Tensor) -> Tensor:
         """Check and log a batch's loss, and add the batch to the account of compute that the card shows."""

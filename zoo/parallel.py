@@ -4,6 +4,11 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+from zoo.errors import ImageError
+from zoo.imaging.photos import count_pixels
 
 PIXEL_BUDGET = 50_000_000  # in work at one time; a larger photo runs alone
 
@@ -11,6 +16,13 @@ PIXEL_BUDGET = 50_000_000  # in work at one time; a larger photo runs alone
 def available_cores() -> int:
     """The cores that this process may use."""
     return getattr(os, "process_cpu_count", os.cpu_count)() or 1
+
+
+def pixels_if_known(photo: Path) -> int:
+    """A file's size for `map_photos`, or 0. One that cannot be read fails by name when its turn comes."""
+    with suppress(ImageError):
+        return count_pixels(photo)
+    return 0
 
 
 def map_photos[T, R](

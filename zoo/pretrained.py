@@ -13,7 +13,12 @@ from zoo.errors import HubError, ModelError, UsageError
 from zoo.registry import check_task
 
 RELEASED = Path(__file__).parent / "weights"
-DEFAULT_MODELS = {"segmentation": "cracknet-s.general", "detection": "crackdet-s.rdd2022"}
+DEFAULT_MODELS = {
+    "segmentation": "cracknet-s.general",
+    "detection": "crackdet-s.rdd2022",
+    "classification": "efficientnet-b0.rdd2022",
+}
+WITH_GRAPH = (DEFAULT_MODELS["segmentation"], DEFAULT_MODELS["detection"])  # the others export theirs on first use
 DEFAULT_MODEL = DEFAULT_MODELS["segmentation"]
 HUB_PREFIX = "hf://"
 _REPO_ID = re.compile(r"[A-Za-z0-9][\w-]*/\w[\w.-]*", re.ASCII)

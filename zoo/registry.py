@@ -70,6 +70,7 @@ _FAMILIES = {
     ("segmentation", "smp"): ("deeplabv3plus", "segformer", "smp", "unet"),
     ("detection", "crackdet"): ("crackdet-s",),
     ("detection", "yolo"): ("bt-yolo", "yolov5s"),
+    ("classification", "efficientnet"): (*(f"efficientnet-b{size}" for size in range(8)), "timm-classifier"),
 }
 _BUILT_IN = tuple(
     Architecture(name, task, f"zoo.{task}.networks.{family}:{name.replace('-', '_')}")
@@ -121,7 +122,7 @@ def register_model[F: Callable[..., nn.Module]](name: str, task: str = "segmenta
     """Register a function that takes `num_classes`, and any JSON-safe keywords, and returns an `nn.Module`.
 
     A segmentation network maps N×3×H×W RGB in 0..1, with sides that divide by 32, to N×C×H×W logits.
-    A detection network maps the same to `zoo.detection.Candidates`.
+    A detection network maps the same to `zoo.detection.Candidates`, and a classifier to N×C logits.
     """
     check_task(task)
     if any(entry.name == name for entry in _BUILT_IN):
@@ -142,11 +143,17 @@ def list_models(task: str | None = None) -> list[str]:
 
 
 def create_model(
-    name: str, *, classes: Sequence[str] | None = None, pretrained_backbone: bool = False, **options: Any
+    name: str,
+    *,
+    classes: Sequence[str] | None = None,
+    input: str = "rgb",
+    pretrained_backbone: bool = False,
+    **options: Any,
 ) -> ZooModule:
     """An untrained LightningModule. `pretrained_backbone` downloads ImageNet weights; `options` go to the network.
 
-    `classes` defaults to "crack" for a segmenter, and to RDD2022's five for a detector.
+    `classes` defaults to "crack" for a segmenter, to RDD2022's five for a detector, and to the thermal paper's nine for
+    a classifier. `input` is what it sees of a thermal image.
     """
-    named: dict[str, Any] = {} if classes is None else {"classes": classes}
+    named: dict[str, Any] = {"input": input} | ({} if classes is None else {"classes": classes})
     return find_architecture(name).module_class(name, pretrained_backbone=pretrained_backbone, options=options, **named)

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from zoo.config import ModelConfig
 from zoo.errors import ModelError
 
 
@@ -43,24 +44,31 @@ def _narrow_weights(graph: Any) -> None:
             tensor.CopyFrom(numpy_helper.from_array(narrow, f"{tensor.name}.half"))
 
 
-def _example(stride: int) -> tuple[torch.Tensor]:
-    return (torch.zeros(2, 3, 3 * stride, 4 * stride),)
+def _example(config: ModelConfig) -> tuple[torch.Tensor]:
+    sides = (config.tile,) * 2 if config.task == "classification" else (3 * config.stride, 4 * config.stride)
+    return (torch.zeros(2, 3 + (config.input == "rgbt"), *sides),)
 
 
-def export_program(network: nn.Module, stride: int) -> torch.export.ExportedProgram:
-    """A program from N×3×H×W images, for any N and any multiples of `stride` from twice that."""
-    rows, columns = (stride * torch.export.Dim(name, min=2) for name in ("rows", "columns"))
+def _shapes(config: ModelConfig, rows: Any, columns: Any) -> tuple[dict[int, Any]]:
+    """A classifier's sides are free only if its network allows, as a vision transformer does not."""
+    if config.task == "classification":
+        rows = columns = torch.export.Dim.AUTO
+    return ({0: torch.export.Dim.DYNAMIC, 2: rows, 3: columns},)
+
+
+def export_program(network: nn.Module, config: ModelConfig) -> torch.export.ExportedProgram:
+    """A program from N×3×H×W images, for any N and any multiples of the stride from twice that."""
+    rows, columns = (config.stride * torch.export.Dim(name, min=2) for name in ("rows", "columns"))
     with quiet(logging.getLogger("torch.export")):
         try:
-            shapes = ({0: torch.export.Dim.DYNAMIC, 2: rows, 3: columns},)
-            return torch.export.export(network.eval(), _example(stride), dynamic_shapes=shapes)
+            return torch.export.export(network.eval(), _example(config), dynamic_shapes=_shapes(config, rows, columns))
         except RuntimeError as error:
             cause = " ".join(str(error).split())[:400]
             raise ModelError(f"The network cannot be exported with free sizes: {cause}. Export it as onnx.") from error
 
 
-def export_onnx(network: nn.Module, stride: int, portable: bool = False) -> bytes:
-    """A graph from N×3×H×W `images` to the network's `output_name`, for any N and any multiples of `stride`.
+def export_onnx(network: nn.Module, config: ModelConfig, portable: bool = False) -> bytes:
+    """A graph from N×3×H×W `images` to the network's `output_name`, for any N and any multiples of the stride.
 
     It keeps the network's own weights, or if it is to be `portable` has batch norm folded, as other tools expect.
     """
@@ -73,10 +81,10 @@ def export_onnx(network: nn.Module, stride: int, portable: bool = False) -> byte
         try:
             program = torch.onnx.export(
                 network,
-                _example(stride),
+                _example(config),
                 input_names=["images"],
                 output_names=[str(network.output_name)],
-                dynamic_shapes=({0: free, 2: free, 3: free},),
+                dynamic_shapes=_shapes(config, free, free),
                 optimize=portable,  # folding batch norm here would widen float16 weights; the runtime folds it
                 verbose=False,
             )

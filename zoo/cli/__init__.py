@@ -5,6 +5,7 @@ import sys
 import typer
 
 from zoo import __version__
+from zoo.cli.compare import compare
 from zoo.cli.data import check
 from zoo.cli.evaluate import evaluate
 from zoo.cli.export import export
@@ -20,7 +21,8 @@ WRONG_CALL = 2
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(inspect)
-app.command(context_settings={"ignore_unknown_options": True})(train)
+for _trainer in (train, compare):
+    app.command(context_settings={"ignore_unknown_options": True})(_trainer)
 for _command in (evaluate, leaderboard, models, export, push, pull):
     app.command()(_command)
 _data = typer.Typer(no_args_is_help=True, help="Work with your own labelled photos.")

@@ -1,7 +1,7 @@
 """`crackzoo data check`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -12,9 +12,9 @@ from zoo.data.labels.options import LINE_WIDTH
 def check(
     path: Annotated[Path, typer.Argument(help="Your labelled photos: the export's folder, or its label file.")],
     out: Annotated[Path, typer.Option("--out", "-o", help="The folder for the contact sheet.")] = Path(),
-    task: Annotated[
-        Literal["segmentation", "detection"] | None, typer.Option(help="Default: detection if every label is a box.")
-    ] = None,
+    task: options.Task = None,
+    input: options.Input = None,
+    blocks: options.Blocks = 0,
     label_format: options.LabelFormat = None,
     classes: options.Classes = None,
     line_width: options.LineWidth = LINE_WIDTH,
@@ -27,7 +27,7 @@ def check(
     from zoo.data.labels.folder import CONTACT_SHEET
     from zoo.data.labels.reading import read_labelled
 
-    labels = options.label_options(label_format, classes, line_width, unlabelled, drawn_on)
+    labels = options.label_options(label_format, classes, line_width, unlabelled, drawn_on, input, blocks)
     data = read_labelled(path, labels, options.progress, task).divided(listed=split_file)
     out.mkdir(parents=True, exist_ok=True)
     save_contact_sheet(data, out / CONTACT_SHEET)

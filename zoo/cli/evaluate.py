@@ -16,7 +16,7 @@ def evaluate(
     data: Annotated[str, typer.Option(help="A named set, such as deepcrack or rdd2022, or your own labelled photos.")],
     model: Annotated[str | None, typer.Argument(help="A released name, a model folder or a Hub repo.")] = None,
     predictions: Annotated[
-        Path | None, typer.Option(help="In place of a model: another tool's folder of masks, or its COCO results.")
+        Path | None, typer.Option(help="In place of a model: another tool's masks, COCO results or CSV of classes.")
     ] = None,
     split: Annotated[
         Literal["train", "val", "test", "all"] | None,
@@ -46,10 +46,11 @@ def evaluate(
 ) -> None:
     """Score a model, or another tool's predictions, on a named data set or on your own labels."""
     from zoo.data.opening import open_data, rows_to_score
-    from zoo.evaluation.box_benchmark import BoxBenchmark, open_benchmark
+    from zoo.evaluation.benchmark import Benchmark
+    from zoo.evaluation.class_benchmark import ClassBenchmark
     from zoo.evaluation.cost import measure_cost
-    from zoo.evaluation.entrants import score_coco_results, score_model, score_predictions
-    from zoo.evaluation.plots import plot_precision_recall, plot_worst
+    from zoo.evaluation.entrants import open_benchmark, score_file, score_model, score_predictions
+    from zoo.evaluation.plots import plot_confusion, plot_precision_recall, plot_worst
     from zoo.parallel import available_cores
     from zoo.pretrained import open_model
     from zoo.publishing import record_scores
@@ -60,9 +61,13 @@ def evaluate(
         raise UsageError("--cost, --card and --revision go with a model; --name and --trained-on with --predictions.")
     options.import_all(imports)
     stored = open_model(model, revision) if model else None
-    labels = options.label_options(label_format, classes, line_width, unlabelled, drawn_on)
-    boxes = predictions and predictions.suffix.lower() == ".json" and not predictions.is_dir()
-    task = stored.config.task if stored else "detection" if boxes else "segmentation"
+    labels = options.label_options(
+        label_format, classes, line_width, unlabelled, drawn_on, stored.config.input if stored else None
+    )
+    suffix = predictions.suffix.lower() if predictions and not predictions.is_dir() else ""
+    task = (
+        stored.config.task if stored else {".json": "detection", ".csv": "classification"}.get(suffix, "segmentation")
+    )
     opened = open_data(data, data_root, labels, progress, task)
     if not isinstance(opened, str):
         opened, unseen = rows_to_score(opened.checked(), stored.folder.path if stored else None, split_file)
@@ -78,9 +83,9 @@ def evaluate(
     watch = partial(progress, total=len(benchmark.samples), description="Scoring")
     if predictions:
         results = (
-            score_coco_results(predictions, benchmark, name, trained_on, threshold, watch)
-            if isinstance(benchmark, BoxBenchmark)
-            else score_predictions(predictions, benchmark, name, trained_on, threshold, threads, watch)
+            score_predictions(predictions, benchmark, name, trained_on, threshold, threads, watch)
+            if isinstance(benchmark, Benchmark)
+            else score_file(predictions, benchmark, name, trained_on, threshold, watch)
         )
     else:
         assert stored
@@ -94,14 +99,18 @@ def evaluate(
     path = results.write(out)
     if plots:
         plot_worst(benchmark, path.with_name(f"{path.stem}-worst.jpg"))
-        if results.curve:
-            title = f"{results.model.name} on {data}, {split}"
+        title = f"{results.model.name} on {data}, {split}"
+        if isinstance(benchmark, ClassBenchmark):
+            plot_confusion(
+                {title: benchmark.confusion()}, benchmark.names, path.with_name(f"{path.stem}-confusion.png")
+            )
+        elif results.curve:
             plot_precision_recall(benchmark, title, path.with_name(f"{path.stem}-curve.png"))
     if as_json:
         typer.echo(results.to_json(), nl=False)
         return
-    at = results.protocol["threshold"]
-    typer.echo(f"{results.model.name} on {data}, {split}: {results.data['images']} photos at threshold {at:g}")
+    at = "" if task == "classification" else f" at threshold {results.protocol['threshold']:g}"
+    typer.echo(f"{results.model.name} on {data}, {split}: {results.data['images']} photos{at}")
     for metric, value in results.metrics.items():
         bounds = results.intervals.get(metric)
         typer.echo(f"  {metric:<22} {value:.4f}" + (f"  (95%: {bounds[0]:.3f} to {bounds[1]:.3f})" if bounds else ""))

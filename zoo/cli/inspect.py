@@ -21,11 +21,14 @@ def inspect(
     threshold: Threshold = None,
     threads: Threads = None,
     tile: Tile = None,
+    heat_maps: Annotated[
+        bool, typer.Option("--heat-maps", help="For a classifier: show where it looked. Slow.")
+    ] = False,
 ) -> None:
-    """Find and measure cracks in photos, or box damage by type. Exits with 1 if some failed; the rest are written."""
+    """Find and measure cracks in photos, box damage or classify. Exits with 1 if some failed; the rest are written."""
     from zoo.inspection.survey import Survey
 
-    survey = Survey(paths, out, model, mm_per_pixel, threshold, threads, tile)
+    survey = Survey(paths, out, model, mm_per_pixel, threshold, threads, tile, heat_maps)
     for finding in progress(survey.run(), len(survey.inputs.photos), "Inspecting"):
         if finding.error:
             typer.echo(finding.error, err=True)
@@ -33,9 +36,13 @@ def inspect(
         kinds = ", ".join(f"{count} × {suffix}" for suffix, count in passed_over.most_common(8))
         typer.echo(f"Passed over files that are not photos that crackzoo reads: {kinds}", err=True)
     totals = survey.totals
-    found = f"{totals.boxes.total()} box(es)" if survey.detects else f"{totals.cracks} crack(s)"
+    found = {
+        "segmentation": f"{totals.cracks} crack(s) in {totals.cracked}",
+        "detection": f"{totals.labels.total()} box(es) in {totals.cracked}",
+        "classification": ", ".join(f"{count} {label}" for label, count in totals.labels.most_common()) or "0",
+    }[survey.config.task]
     typer.echo(
-        f"{found} in {totals.cracked} of {totals.inspected} photo(s)"
+        f"{found} of {totals.inspected} photo(s)"
         + (f"; {totals.failed} failed" if totals.failed else "")
         + f". Open {typer.format_filename(out / 'report.html')}"
     )

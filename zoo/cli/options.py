@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -35,6 +35,20 @@ Unlabelled = Annotated[
 DrawnOn = Annotated[
     labels.DrawnOn | None, _label_option(help="Whether labels were drawn after or before EXIF turned the photos.")
 ]
+Input = Annotated[
+    Literal["rgb", "ir", "msx", "fused", "rgbt"] | None,
+    _label_option("--input", help="What the model sees of thermal images. Default: as the model, or rgb."),
+]
+Blocks = Annotated[
+    int, _label_option(min=0, help="Cut each class into this many runs of photos, which splits keep whole.")
+]
+Task = Annotated[
+    Literal["segmentation", "detection", "classification"] | None,
+    _label_option(help="What the labels are for. Default: the model's task, or detection if every label is a box."),
+]
+PretrainedBackbone = Annotated[
+    bool, typer.Option("--pretrained-backbone", help="Start an architecture from downloaded ImageNet weights.")
+]
 SplitFile = Annotated[Path | None, _label_option(help="A CSV with the columns image and split.")]
 
 
@@ -55,10 +69,16 @@ def label_options(
     line_width: float,
     unlabelled: labels.Unlabelled | None,
     drawn_on: labels.DrawnOn | None,
+    input: str | None = None,
+    blocks: int = 0,
 ) -> labels.LabelOptions:
     """The label options of a command, as one value."""
-    names = [name.strip() for name in (classes or "").split(",") if name.strip()]
-    return labels.LabelOptions(kind, names, line_width, unlabelled, drawn_on)
+    return labels.LabelOptions(kind, listed(classes), line_width, unlabelled, drawn_on, input, blocks)
+
+
+def listed(text: str | None) -> list[str]:
+    """The names in an option that takes several, with commas."""
+    return [name.strip() for name in (text or "").split(",") if name.strip()]
 
 
 def import_all(modules: list[str] | None) -> None:

@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -26,6 +27,7 @@ def _say(text: str) -> None:
 
 def _fine_tuning(
     model: str | None,
+    task: str | None,
     data: str,
     labels: LabelOptions,
     split_file: Path | None,
@@ -36,22 +38,18 @@ def _fine_tuning(
     """Check the model and the data, which takes no torch, and give the overrides that fine-tune one on the other."""
     from zoo.data.catalog import named_set
     from zoo.data.opening import open_data, saved_split
-    from zoo.pretrained import DEFAULT_MODELS, open_model
+    from zoo.pretrained import DEFAULT_MODELS, StoredModel, open_model
     from zoo.registry import find_architecture, list_models
     from zoo.training.fine_tuning import fine_tuning
 
     start = model if not model or model in list_models() else open_model(model)
-    task = None if not start else find_architecture(start).task if isinstance(start, str) else start.config.task
+    if start:
+        task = (find_architecture(start) if isinstance(start, str) else start.config).task
+    if isinstance(start, StoredModel):
+        labels = replace(labels, input=labels.input or start.config.input)
     opened = open_data(data, root, labels, options.progress, task)
-    if not (start and task):  # the labels say what they are for
-        task = (
-            opened.task
-            if not isinstance(opened, str)
-            else "segmentation"
-            if named_set(opened).has_masks
-            else "detection"
-        )
-        start = open_model(DEFAULT_MODELS[task])
+    task = task or (named_set(opened).tasks[0] if isinstance(opened, str) else opened.task)  # the labels say
+    start = start or open_model(DEFAULT_MODELS[task])
     if isinstance(opened, str):
         return fine_tuning(start, task, named_set(opened), labels, None, root, steps)
     # A model that was trained on some of these photos keeps their split, or it would be tested on what it has seen.
@@ -61,7 +59,7 @@ def _fine_tuning(
     return fine_tuning(start, task, opened, labels, split_file and split_file.absolute(), root, steps)
 
 
-def _quieten_lightning() -> None:
+def quieten_lightning() -> None:
     """Its notices are about how crackzoo calls it, which a user cannot act on."""
     notices = "LightningCLI's args|You're resuming|.*LeafSpec|.*does not have many workers|.*the logging interval"
     warnings.filterwarnings("ignore", f"{notices}|The `srun` command|.*Grad strides")
@@ -75,7 +73,10 @@ def _report(recipe: "Recipe", out: Path) -> None:
     from zoo.training.summary import plot_history, score_run
 
     data, start = recipe.datamodule, recipe.config.start_from
-    typer.echo(f"Saved {out}, with the threshold {recipe.model.config.threshold:g}.")
+    config = recipe.model.config
+    typer.echo(
+        f"Saved {out}." if config.task == "classification" else f"Saved {out}, with the threshold {config.threshold:g}."
+    )
     if recipe.checkpoints.history:
         plot_history(recipe.checkpoints.history, recipe.model.monitor[1], out / RUN / "curves.png")
         typer.echo(f"Its curves are in {out / RUN / 'curves.png'}")
@@ -101,6 +102,10 @@ def train(
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in OUT.")] = False,
     data_root: options.DataRoot = None,
     imports: options.Imports = None,
+    pretrained_backbone: options.PretrainedBackbone = False,
+    task: options.Task = None,
+    input: options.Input = None,
+    blocks: options.Blocks = 0,
     label_format: options.LabelFormat = None,
     classes: options.Classes = None,
     line_width: options.LineWidth = LINE_WIDTH,
@@ -111,7 +116,7 @@ def train(
         bool,
         typer.Option(
             "--looks-down",
-            help="For a detector: the camera looks straight down, so photos may be turned.",
+            help="For boxes or classes: the camera looks straight down, so photos may be turned.",
             rich_help_panel="Your own labels",
         ),
     ] = False,
@@ -125,7 +130,10 @@ def train(
         float | None, typer.Option("--learning-rate", "--lr", min=0, help="The peak rate.", rich_help_panel=_SCHEDULE)
     ] = None,
     crop_size: Annotated[
-        int | None, typer.Option(help="In px, a multiple of 32. A detector's input size.", rich_help_panel=_SCHEDULE)
+        int | None,
+        typer.Option(
+            help="In px, a multiple of 32. A detector's or a classifier's input size.", rich_help_panel=_SCHEDULE
+        ),
     ] = None,
     seed: Annotated[
         int | None,
@@ -159,6 +167,7 @@ def train(
         "data.batch_size": batch_size,
         "data.crop_size": crop_size,
         "data.looks_down": looks_down or None,
+        "model.pretrained_backbone": pretrained_backbone or None,
         "model.learning_rate": learning_rate,
         "trainer.max_steps": steps,
         "trainer.devices": devices,
@@ -173,14 +182,14 @@ def train(
     if not resume:
         check_unused(out)
         if data:
-            labels = options.label_options(label_format, classes, line_width, unlabelled, drawn_on)
-            overrides = [*_fine_tuning(model, data, labels, split_file, data_root, steps, seed or 0), *overrides]
+            labels = options.label_options(label_format, classes, line_width, unlabelled, drawn_on, input, blocks)
+            overrides = [*_fine_tuning(model, task, data, labels, split_file, data_root, steps, seed or 0), *overrides]
 
     from lightning.pytorch.utilities.exceptions import SIGTERMException
 
     from zoo.training import recipes, runs
 
-    _quieten_lightning()
+    quieten_lightning()
     try:
         if resume:
             done = runs.resume(out, overrides, origin)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from zoo.config import TrainingData
 from zoo.data.samples import Sample, Split
@@ -35,11 +36,20 @@ class NamedSet:
     terms: str
     label: Callable[[Path], Path] | None
     note: str = ""
+    tasks: tuple[str, ...] = ("segmentation",)
 
     @property
     def has_masks(self) -> bool:
         """Whether a segmenter can be scored on it. Frames with boxes only teach what is not a crack."""
-        return self.label is not _rdd2022_label
+        return "segmentation" in self.tasks
+
+    def suiting(self, task: str) -> Self:
+        """Itself, if a model for the task can be trained or scored on it."""
+        if task not in self.tasks:
+            labels = {"segmentation": "masks", "detection": "boxes", "classification": "classes"}[self.tasks[0]]
+            others = ", ".join(name for name, named in NAMED_SETS.items() if task in named.tasks)
+            raise DataError(f"{self.name} is labelled with {labels}, which do not suit {task}. Choose from {others}.")
+        return self
 
     @property
     def credits(self) -> list[TrainingData]:
@@ -85,6 +95,13 @@ class _Crack500(NamedSet):
             for photo in sorted(folder.glob(f"{part}crop/[!.]*.jpg"))
             if photo.stem not in _UNLABELLED or part != "test"
         ]
+
+
+class _ClassFolders(NamedSet):
+    """It has no split of its own, and is read as a user's folders are."""
+
+    def _listed(self, folder: Path, split: Split) -> list[Path]:
+        return sorted(folder.glob("*/[!.]*.jpg"))
 
 
 class _StandIn(NamedSet):
@@ -190,6 +207,17 @@ NAMED_SETS = {
             terms="CC BY-SA 4.0",
             label=_rdd2022_label,
             note="Four of its seven subsets, in a split that keeps each place whole. Random splits score higher.",
+            tasks=("detection", "classification"),
+        ),
+        _ClassFolders(
+            name="thermal-ufersa",
+            title="UFERSA's thermal set",
+            authors="CILab, UFERSA",
+            source="https://github.com/cilab-ufersa/thermal_crack_detection",
+            terms="MIT",
+            label=None,
+            note="Its uncracked frames are one run of shots, so its classes differ by scene, and scores flatter.",
+            tasks=("classification",),
         ),
     )
 }

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from zoo.data.labelled import LabelledData
 from zoo.data.labels.photo import LabelledPhoto
 from zoo.data.splitting import Row
-from zoo.imaging.overlay import class_colour, draw_boxes, overlay
-from zoo.imaging.photos import read_photo
+from zoo.imaging.fusion import read_input
+from zoo.imaging.overlay import class_colour, draw_boxes, overlay, shrunk
 from zoo.imaging.sheets import PANEL, save_sheet
 
 SHOWN = 16
@@ -25,9 +25,17 @@ def _choose(data: LabelledData) -> list[Row]:
 
 
 def _picture(sample: LabelledPhoto) -> NDArray[np.uint8]:
-    if sample.reading.boxes:
+    if sample.reading.task == "classification":
+        return shrunk(np.ascontiguousarray(read_input(sample.photo, sample.reading.input)[..., :3]), PANEL)
+    if sample.reading.task == "detection":
         boxes = sample.read_boxes()
-        return draw_boxes(read_photo(sample.photo), boxes.corners, list(map(class_colour, boxes.classes)), (), PANEL)
+        return draw_boxes(
+            read_input(sample.photo, sample.reading.input),
+            boxes.corners,
+            list(map(class_colour, boxes.classes)),
+            (),
+            PANEL,
+        )
     photo, marked = sample.read_classes()
     for channel in range(1, len(marked)):
         photo = overlay(photo, marked[channel], colour=class_colour(channel))
@@ -36,5 +44,5 @@ def _picture(sample: LabelledPhoto) -> NDArray[np.uint8]:
 
 def save_contact_sheet(data: LabelledData, path: Path) -> None:
     """Write a JPEG of some of the photos, with a colour for each class."""
-    key = {name: class_colour(channel) for channel, name in enumerate(data.classes)}
+    key = {name: class_colour(channel) for channel, name in enumerate(data.classes) if data.task != "classification"}
     save_sheet([(_picture(row.sample), f"{row.name} ({row.split})") for row in _choose(data)], key, path)

@@ -1,8 +1,9 @@
 """Finding copies of a photo: the same file, or the same picture resized, recompressed, flipped or turned."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from hashlib import file_digest
 from pathlib import Path
 
@@ -12,7 +13,9 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 
 from zoo.data.labels.memo import by_file
+from zoo.imaging.fusion import read_input
 from zoo.imaging.photos import glance
+from zoo.imaging.thermal import is_radiometric
 
 SIDE = 24
 ALIKE = 0.95  # the correlation of two thumbnails' detail
@@ -30,10 +33,22 @@ class Fingerprint:
     detail: NDArray[np.float32]
 
 
-@by_file
-def fingerprint(photo: Path) -> Fingerprint:
-    """Look at one photo. This also finds out whether it can be read."""
-    size, orientation, grey = glance(photo, 8 * SIDE)
+def fingerprint(photo: Path, kind: str = "rgb") -> Fingerprint:
+    """Look at one file, which also finds out whether it gives the input `kind`."""
+    return _looker(kind)(photo)
+
+
+@cache
+def _looker(kind: str) -> Callable[[Path], Fingerprint]:
+    return by_file(partial(_look, kind=kind))
+
+
+def _look(photo: Path, kind: str) -> Fingerprint:
+    if kind == "rgb" and not is_radiometric(photo):
+        size, orientation, grey = glance(photo, 8 * SIDE)
+    else:  # as a viewer shows them, all of a thermal camera's pictures have the same logo and scale
+        picture = read_input(photo, kind)
+        size, orientation, grey = (picture.shape[1], picture.shape[0]), 1, np.asarray(picture)[..., 1]
     small = cv2.resize(grey.astype(np.float32), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
     detail = small - cv2.GaussianBlur(small, (0, 0), 1.5)  # lighting and vignetting are alike in a whole survey
     length = float(np.linalg.norm(detail))
@@ -42,13 +57,33 @@ def fingerprint(photo: Path) -> Fingerprint:
     return Fingerprint(digest, size, orientation, np.asarray(detail / length if length > 1 else 0 * detail, np.float32))
 
 
+def _by_name(names: Sequence[Sequence[str]]) -> DisjointSet:
+    groups, first = DisjointSet(range(len(names))), dict[str, int]()
+    for index, own in enumerate(names):
+        for name in own:
+            groups.merge(index, first.setdefault(name, index))
+    return groups
+
+
+def _leaders(groups: DisjointSet) -> list[int]:
+    leaders: dict[int, int] = {}
+    return [leaders.setdefault(groups[index], index) for index in range(len(groups))]
+
+
+def join_groups(names: Sequence[Sequence[str]]) -> list[int]:
+    """For each item, the index of the first one that it is linked to by shared names."""
+    return _leaders(_by_name(names))
+
+
 def group_copies(photos: Sequence[Path], prints: Sequence[Fingerprint]) -> list[int]:
     """For each photo, the index of the first one of its group. Roboflow's augmented copies are known by name."""
-    groups, first = DisjointSet(range(len(photos))), dict[str, int]()
-    for index, (photo, seen) in enumerate(zip(photos, prints, strict=True)):
-        source = _ROBOFLOW.fullmatch(photo.stem)
-        for name in (seen.sha256, *([f"roboflow {source[1]}"] if source else [])):
-            groups.merge(index, first.setdefault(name, index))
+    sources = (_ROBOFLOW.fullmatch(photo.stem) for photo in photos)
+    groups = _by_name(
+        [
+            [seen.sha256, *([f"roboflow {source[1]}"] if source else [])]
+            for source, seen in zip(sources, prints, strict=True)
+        ]
+    )
     details = np.stack([seen.detail for seen in prints])
     flat = details.reshape(len(details), -1)
     for start in range(0, len(details), _BLOCK):
@@ -57,5 +92,4 @@ def group_copies(photos: Sequence[Path], prints: Sequence[Fingerprint]) -> list[
         likeness = (poses.reshape(-1, SIDE**2) @ flat[start:].T).reshape(len(block), 8, -1).max(axis=1)
         for one, other in (np.argwhere(likeness > ALIKE) + start).tolist():
             groups.merge(one, other)
-    leaders: dict[int, int] = {}
-    return [leaders.setdefault(groups[index], index) for index in range(len(photos))]
+    return _leaders(groups)

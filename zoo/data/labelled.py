@@ -10,8 +10,9 @@ from typing import Self
 
 from zoo.config import TrainingData
 from zoo.data import splitting
+from zoo.data.catalog import NamedSet
 from zoo.data.labels.options import Format
-from zoo.data.samples import BoxedPhoto, Sample, Split
+from zoo.data.samples import BoxedPhoto, ClassedPhoto, Sample, Split
 from zoo.data.splitting import LEFT_OUT, Row
 from zoo.errors import DataError
 
@@ -29,20 +30,28 @@ class LabelledData:
     rows: list[Row]
     problems: list[str]
     notes: list[str]
+    published: NamedSet | None = None
 
     @property
     def name(self) -> str:
-        """For cards and results files. It never equals a named set's."""
-        return f"own-{self.root.name}"
+        """For cards and results files. Unless it is `published`, it never equals a named set's."""
+        return self.published.name if self.published else f"own-{self.root.name}"
+
+    @property
+    def note(self) -> str:
+        """What is shown beside every score on it."""
+        return self.published.note if self.published else ""
 
     @property
     def task(self) -> str:
         """What its labels were read for."""
-        return "detection" if self.rows[0].sample.reading.boxes else "segmentation"
+        return self.rows[0].sample.reading.task
 
     @property
     def credits(self) -> list[TrainingData]:
         """What a model that trains on it records."""
+        if self.published:
+            return self.published.credits
         return [TrainingData(self.name, "whoever trained this model", "not published", "none stated")]
 
     @property
@@ -61,8 +70,8 @@ class LabelledData:
         ]
         for name, pixels in zip(self.classes, zip(*(row.pixels for row in self.rows), strict=True), strict=True):
             share = f"{fmean(pixels) / self.mean_pixels:.2%} of the pixels"
-            amount = f"{sum(pixels):,} boxes" if self.task == "detection" else share
-            lines.append(f"  {name}: {amount}, in {sum(map(bool, pixels)):,} photos")
+            amounts = {"segmentation": f"{share}, in ", "detection": f"{sum(pixels):,} boxes, in "}
+            lines.append(f"  {name}: {amounts.get(self.task, '')}{sum(map(bool, pixels)):,} photos")
         return "\n".join(lines)
 
     def samples(self, split: Split) -> list[Sample]:
@@ -72,7 +81,34 @@ class LabelledData:
     def boxed(self, split: Split, looks_down: bool = False) -> list[BoxedPhoto]:
         """The same with their boxes."""
         samples = [row.sample for row in self.rows if split in (row.split, "all")]
-        return [BoxedPhoto(s.photo, s.read_boxes(), self.name, looks_down, s.number) for s in samples]
+        return [BoxedPhoto(s.photo, s.read_boxes(), self.name, looks_down, s.number, s.reading.input) for s in samples]
+
+    def classed(self, split: Split) -> list[ClassedPhoto]:
+        """The same with their classes."""
+        rows = [row for row in self.rows if split in (row.split, "all")]
+        return [ClassedPhoto(row.sample.photo, row.pixels.index(1), row.sample.reading.input) for row in rows]
+
+    def folded(self, count: int, seed: int = 0) -> list[Self]:
+        """For cross-validation: each of `count` folds as the test rows, with the next as the validation rows."""
+        folds = splitting.assign_folds(self.rows, count, seed)
+        names = [{first: "test", (first + 1) % count: "val"} for first in range(count)]
+        return [
+            self.with_splits([own.get(fold, "train") for fold in folds])._with_every_class(splitting.SPLITS)
+            for own in names
+        ]
+
+    def _with_every_class(self, splits: Sequence[str]) -> Self:
+        """With a problem if a class has no training photo, or one of `splits` has no photo at all."""
+        lacking = [
+            name for n, name in enumerate(self.classes) if not any(r.pixels[n] for r in self.rows if r.split == "train")
+        ]
+        if self.problems or not (lacking or set(splits) - {row.split for row in self.rows}):
+            return self
+        problem = (
+            f"{self.root} has too few photos{f' of {lacking[0]}' if lacking else ''} to split. "
+            "Copies, a site's photos and a block each count as one; give every class five, or one for each fold."
+        )
+        return replace(self, problems=[problem])
 
     def with_splits(self, splits: Sequence[str]) -> Self:
         """With a given split for each row."""
@@ -110,6 +146,13 @@ class LabelledData:
         used = {row.split for row in rows}
         if "train" not in used:  # one subset, whatever it is called, is no split
             rows, used = [replace(row, split="train") for row in rows], {"train"}
+        if self.task == "classification":
+            fresh = {0: "val"} if "test" in used else {0: "test", 1: "val"}
+            training = [index for index, row in enumerate(rows) if row.split == "train"]
+            folds = splitting.assign_folds([rows[index] for index in training], 5, seed) if "val" not in used else []
+            for index, fold in zip(training, folds, strict=False):
+                rows[index] = replace(rows[index], split=fresh.get(fold, "train"))
+            return replace(self, rows=rows, notes=notes)._with_every_class(["val"])
         if not used & {"val", "test"}:
             rows = splitting.hold_out(rows, "test", shares[1], seed)
         if "val" not in used:

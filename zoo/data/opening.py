@@ -1,6 +1,7 @@
 """From what a user typed for --data to a data set."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from zoo.data.catalog import NAMED_SETS, ROOT_VARIABLE
@@ -20,13 +21,30 @@ def open_data(
     """A named set's name, or the export at a path. A name means the set wherever there is a data root."""
     exists = os.path.exists(os.path.expanduser(data))
     if data in NAMED_SETS and (root or os.environ.get(ROOT_VARIABLE) or not exists):
-        return data
+        named = NAMED_SETS[data].suiting(task or NAMED_SETS[data].tasks[0])
+        if named.tasks != ("classification",):
+            return data
+        options = replace(options, classes=["positive=cracked", "negative=uncracked"], blocks=5)
+        return replace(
+            read_labelled(named.samples("all", root)[0].photo.parents[1], options, watch, "classification"),
+            path=Path(data),
+            published=named,
+        )
     if not exists:
         raise DataError(
             f"{data} does not exist, and there is no data set named {data!r}. "
             f"Name a folder, or choose from {', '.join(NAMED_SETS)}."
         )
     return read_labelled(data, options, watch, task)
+
+
+def open_labelled(path: str | Path, options: LabelOptions, task: str) -> LabelledData:
+    """For a datamodule: an export, or a named set that is laid out as one."""
+    if task == "classification" and str(path) in NAMED_SETS:
+        opened = open_data(str(path), None, options, lambda items, *_: items, task)
+        if isinstance(opened, LabelledData):
+            return opened
+    return read_labelled(path, options, task=task)
 
 
 def saved_split(model: Path, data: LabelledData) -> Path | None:
@@ -48,7 +66,7 @@ def rows_to_score(data: LabelledData, model: Path | None, listed: Path | None) -
         data = data.with_splits([known.get(row.sha256, "test") for row in data.rows])
         seen = {row.group for row in data.rows if row.split != "test"}
         data = data.with_splits([LEFT_OUT if r.split == "test" and r.group in seen else r.split for r in data.rows])
-    elif listed:
+    elif listed or data.published:
         data = data.divided(listed=listed)
     splits: tuple[Split, ...] = ("test", "val")
     return data, next((split for split in splits if data.samples(split)), "test" if saved else "all")

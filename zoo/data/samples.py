@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from zoo.data.labels import voc
 from zoo.errors import DataError
 from zoo.imaging.boxes import Boxes
+from zoo.imaging.fusion import Layers, compose, read_input, read_layers
 from zoo.imaging.masks import read_mask
 from zoo.imaging.photos import read_photo
 
@@ -67,6 +68,39 @@ class BoxedPhoto:
     subset: str = ""
     looks_down: bool = False
     number: str = ""
+    input: str = "rgb"
+
+    def read(self) -> NDArray[np.uint8]:
+        """What a network sees of it."""
+        return read_input(self.photo, self.input)
+
+
+@dataclass(frozen=True)
+class ClassedPhoto:
+    """A photo, or the `window` (left, top, side) of one, with the index of its class."""
+
+    photo: Path
+    label: int
+    input: str = "rgb"
+    looks_down: bool = False
+    window: tuple[int, int, int] | None = None
+
+    @property
+    def name(self) -> str:
+        """Its file's name, and its window's corner and side if it has one."""
+        return "_".join(map(str, (self.photo.name, *(self.window or ()))))
+
+    def layers(self) -> Layers:
+        """What its input is made of."""
+        layers = read_layers(self.photo, self.input)
+        if not self.window:
+            return layers
+        left, top, side = self.window
+        return Layers(*(None if each is None else each[top : top + side, left : left + side] for each in layers))
+
+    def read(self) -> NDArray[np.uint8]:
+        """What a network sees of it."""
+        return compose(self.input, self.layers())
 
 
 def _read_cfd(path: Path) -> NDArray[np.bool_]:

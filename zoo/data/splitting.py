@@ -8,6 +8,7 @@ from io import StringIO
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from zoo.data.labels.entries import parsing
 from zoo.data.labels.photo import LabelledPhoto
@@ -62,6 +63,21 @@ def hold_out(rows: Sequence[Row], split: str, share: float, seed: int) -> list[R
     return [replace(row, split=split) if row.split == "train" and row.group in picked else row for row in rows]
 
 
+def assign_folds(rows: Sequence[Row], count: int, seed: int) -> list[int]:
+    """A fold for each row, with groups whole and each class spread as evenly as they allow."""
+    totals: dict[int, NDArray[np.int64]] = {}
+    for row in rows:
+        totals[row.group] = totals.get(row.group, 0) + np.array(row.pixels)
+    everything = np.maximum(sum(totals.values()), 1)
+    filled, folds = np.zeros((count, len(everything))), {}
+    shuffled = np.random.default_rng(seed).permutation(list(totals)).tolist()
+    for group in sorted(shuffled, key=lambda group: -(totals[group] / everything).max()):  # the hardest to place first
+        share = totals[group] / everything
+        folds[group] = int(np.lexsort((filled.sum(axis=1), (filled @ share).round(12)))[0])
+        filled[folds[group]] += share
+    return [folds[row.group] for row in rows]
+
+
 def write_list(rows: Sequence[Row]) -> bytes:
     """A CSV of the split. Names start with "./", so a spreadsheet never takes one for a formula."""
     writer = csv.writer(sheet := StringIO(), lineterminator="\n")
@@ -70,16 +86,23 @@ def write_list(rows: Sequence[Row]) -> bytes:
     return sheet.getvalue().encode("utf-8-sig", "surrogateescape")
 
 
+def read_table(path: Path) -> list[dict[str, str]]:
+    """The rows of a CSV as a spreadsheet saves one, by the lower-case names in its first line."""
+    header, _, rows = path.read_text("utf-8-sig", "surrogateescape").strip().partition("\n")
+    delimiter = max(",;\t", key=header.count)  # a spreadsheet's depends on the country
+    columns = [name.strip(' "').lower() for name in header.split(delimiter)]
+    return [
+        row
+        for row in csv.DictReader(StringIO(rows), columns, delimiter=delimiter, skipinitialspace=True)
+        if any(row.values())
+    ]
+
+
 def read_list(path: Path) -> dict[str, str]:
     """The split of each photo in a list, by its name and, if it is given, by its SHA-256."""
     splits: dict[str, str] = {}
     with parsing(path, "a UTF-8 list whose first line names the columns image and split"):
-        header, _, rows = path.read_text("utf-8-sig", "surrogateescape").strip().partition("\n")
-        delimiter = max(",;\t", key=header.count)  # a spreadsheet's depends on the country
-        columns = [name.strip(' "').lower() for name in header.split(delimiter)]
-        for row in csv.DictReader(StringIO(rows), columns, delimiter=delimiter, skipinitialspace=True):
-            if not any(row.values()):
-                continue
+        for row in read_table(path):
             if (split := row["split"].strip().lower()) not in (*SPLITS, LEFT_OUT):
                 raise ValueError(f"{split!r} is not one of {', '.join(SPLITS)} and {LEFT_OUT}")
             splits[row["image"].strip().replace("\\", "/").removeprefix("./")] = split

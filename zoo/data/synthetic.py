@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from zoo.imaging.thermal import Thermal
+
 SUBPIXEL_BITS = 4  # OpenCV draws at fractional positions given as fixed-point integers
 OVERSAMPLING = 3
 
@@ -80,3 +82,9 @@ def cracked_concrete(
     rng = np.random.default_rng(seed)
     photo, target = add_crack(rng, concrete(rng, height, width), crack_width, darkness=0.7)
     return photo, target > 0.5
+
+
+def warm_cracks(photo: NDArray[np.uint8]) -> Thermal:
+    """A thermal image for a photo, which is warmer where the photo is darker."""
+    celsius = np.asarray(40 - photo[::4, ::4, 1] / 20, np.float32)
+    return Thermal("a generated photo", celsius, (photo.shape[1], photo.shape[0]), None, lambda: (photo, photo))

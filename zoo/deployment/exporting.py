@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from crackzoo_hub import WEIGHTS
 from zoo import __version__
 from zoo.config import ModelConfig
-from zoo.data.synthetic import cracked_concrete
+from zoo.data.synthetic import cracked_concrete, warm_cracks
 from zoo.deployment.agreement import LEAST, agreement
 from zoo.errors import ModelError, UsageError
 from zoo.evaluation.cards import licence
-from zoo.imaging.photos import Photo, read_photo
+from zoo.imaging.fusion import Source, read_input
+from zoo.inference.classifier import classifier_input
 from zoo.inference.detector import detector_input
 from zoo.inference.tiling import segmenter_input
 from zoo.inspection.inputs import find_photos
@@ -37,12 +38,14 @@ class Export:
     photos: int
 
 
-def _batches(photos: Sequence[Photo], config: ModelConfig) -> Iterator[NDArray[np.float32]]:
+def _batches(photos: Sequence[Source], config: ModelConfig) -> Iterator[NDArray[np.float32]]:
     """What the network sees of each photo or, for a segmenter, of the tile at its centre."""
-    for photo in map(read_photo, photos):
-        top, left = (max(side - config.tile, 0) // 2 for side in photo.shape[:2])
-        centre = photo[top : top + config.tile, left : left + config.tile]
-        yield detector_input(photo, config) if config.task == "detection" else segmenter_input(centre, config.stride)
+    for photo in (read_input(each, config.input) for each in photos):
+        if config.task == "segmentation":
+            top, left = (max(side - config.tile, 0) // 2 for side in photo.shape[:2])
+            yield segmenter_input(photo[top : top + config.tile, left : left + config.tile], config.stride)
+        else:
+            yield (detector_input if config.task == "detection" else classifier_input)(photo, config)
 
 
 def _destination(out: Path, kind: str | None, force: bool) -> tuple[Path, str]:
@@ -83,10 +86,10 @@ def export_model(
         raise UsageError(
             "int8 is for onnx and openvino, and needs --images: photos like those that the model will see."
         )
-    found = list(find_photos(images).photos.values()) if images else []
+    found = list(find_photos(images, stored.config.input).photos.values()) if images else []
     found = found[:: len(found) // (MOST_PHOTOS + 1) + 1]
-    checked: Sequence[Photo] = found[::CHECKED] or [
-        cracked_concrete(n, 224 + 96 * n, 448 - 96 * n)[0] for n in range(3)
+    checked: Sequence[Source] = found[::CHECKED] or [
+        warm_cracks(cracked_concrete(n, 224 + 96 * n, 448 - 96 * n)[0]) for n in range(3)
     ]
     calibration = [photo for index, photo in enumerate(found) if index % CHECKED] or found
 
@@ -99,7 +102,7 @@ def export_model(
     with TemporaryDirectory(prefix=".", dir=path.parent) as aside:
         written = Path(aside, path.name)
         batches = _batches(calibration, config)
-        run = formats.WRITERS[kind](module.inference_network(), config.stride, precision, batches, written)
+        run = formats.WRITERS[kind](module.inference_network(), config, precision, batches, written)
         score = agreement(((module.run(batch), run(batch)) for batch in _batches(checked, config)), config.task)
         if score < LEAST[precision]:
             remedy = (
@@ -118,7 +121,7 @@ def export_model(
             "licence": licence(config).name,
             "precision": precision,
             "agreement": round(score, 5),
-            **{key: getattr(config, key) for key in ("task", "classes", "threshold", "tile", "stride")},
+            **{key: getattr(config, key) for key in ("task", "input", "classes", "threshold", "tile", "stride")},
         }
         _description(written).write_text(json.dumps(description, indent=2) + "\n", encoding="utf-8")
         for file in Path(aside).iterdir():

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from torch.utils.data import Dataset
 
-from zoo.config import ROAD_DAMAGE, TrainingData
+from zoo.config import DETECTOR_SIDE, ROAD_DAMAGE, TrainingData
 from zoo.data import rdd2022
 from zoo.data.catalog import named_set
 from zoo.data.samples import BoxedPhoto, Split
 from zoo.datamodule import ZooDataModule
 from zoo.detection.datasets import BoxedPhotos, Mosaics, collate
 from zoo.detection.mosaic import BoxAugmentation
-from zoo.errors import DataError, UsageError
+from zoo.errors import UsageError
 from zoo.imaging.boxes import sides
 from zoo.imaging.photos import count_pixels
 
@@ -32,34 +32,24 @@ class DetectionDataModule(ZooDataModule):
         cache_gb: Decoded photos that each loading process keeps.
     """
 
+    task = "detection"
     collate = staticmethod(collate)
 
     def __init__(
-        self, crop_size: int = 352, augmentation: BoxAugmentation | None = None, cache_gb: float = 2.0, **loading: Any
+        self,
+        crop_size: int = DETECTOR_SIDE,
+        augmentation: BoxAugmentation | None = None,
+        cache_gb: float = 2.0,
+        **loading: Any,
     ):
         super().__init__(crop_size=crop_size, **loading)
         if crop_size < 128:
             raise UsageError("A detector's crop_size must be 128, 160, 192, ...")
         self.augmentation, self.cache_gb = augmentation or BoxAugmentation(), cache_gb
 
-    @property
-    def classes(self) -> tuple[str, ...]:
-        """For `model.with_classes`."""
-        raise NotImplementedError
-
     def photos(self, split: Split) -> Sequence[BoxedPhoto]:
         """The rows of a split, with each subset's together."""
         raise NotImplementedError
-
-    def setup(self, stage: str) -> None:
-        config = getattr(self.trainer.lightning_module, "config", None) if self.trainer else None
-        if config and config.task != "detection":
-            raise DataError(f"{config.architecture} is for {config.task}, and cannot learn from boxes.")
-        if config and config.classes != self.classes:
-            raise DataError(
-                f"The data has the classes {list(self.classes)}, but the model has {list(config.classes)}. "
-                "Give it a new head with model.with_classes(datamodule.classes)."
-            )
 
     def box_sizes(self) -> NDArray[np.floating]:
         """K×2 widths and heights of training boxes, as the network sees them."""

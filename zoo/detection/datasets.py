@@ -12,24 +12,15 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import Dataset, default_collate
 
+from zoo.data.directions import turned_classes
 from zoo.data.samples import BoxedPhoto
 from zoo.detection.mosaic import BoxAugmentation, Frame, quarter_turn
 from zoo.imaging.boxes import Boxes
-from zoo.imaging.photos import read_photo
 from zoo.imaging.resizing import resize, size_with_area
 
 CLEAN_WEIGHT = 0.35  # how often a frame without damage is drawn, beside one with
 RAREST_WEIGHT = 3.0
 AHEAD_WEIGHT = 1.5  # of a frame that looks ahead, where damage is smaller and harder, beside one that looks down
-
-
-def turned_classes(classes: Sequence[str]) -> NDArray[np.integer] | None:
-    """Each class's index after a quarter turn. None if one with a direction has no counterpart to become."""
-    opposites = {"longitudinal": "transverse", "vertical": "horizontal"}
-    opposites |= {second: first for first, second in opposites.items()}
-    names = [name.lower() for name in classes]
-    turned = [next((name.replace(a, b) for a, b in opposites.items() if a in name), name) for name in names]
-    return np.array([names.index(name) for name in turned]) if set(turned) <= set(names) else None
 
 
 def draw_weights(photos: Sequence[BoxedPhoto]) -> NDArray[np.float64]:
@@ -61,7 +52,7 @@ class Mosaics(Dataset[dict[str, Tensor]]):
     def _frame(self, index: int) -> Frame:
         if index in self._kept:
             return self._kept[index]
-        photo, boxes = read_photo(self.photos[index].photo), self.photos[index].boxes
+        photo, boxes = np.asarray(self.photos[index].read()), self.photos[index].boxes
         needed = self.side * max(self.augmentation.scale[1], 1)
         if math.prod(photo.shape[:2]) > (1.2 * needed) ** 2:  # no view shows more detail than this
             size = size_with_area(photo.shape, needed)
@@ -114,4 +105,4 @@ class BoxedPhotos(Dataset[tuple[Any, ...]]):
     def __getitem__(self, index: int) -> tuple[Any, ...]:
         if index >= len(self):
             return ()
-        return read_photo(self.photos[index].photo), self.photos[index].boxes, self.first + index
+        return self.photos[index].read(), self.photos[index].boxes, self.first + index

@@ -21,8 +21,6 @@ class BoxDataModule(OwnLabels, DetectionDataModule):
         looks_down: The camera looks straight down, so photos may also be turned and flipped upside down.
     """
 
-    task = "detection"
-
     def __init__(
         self,
         path: str | Path,

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from zoo.config import ROAD_DAMAGE
+from zoo.config import DETECTOR_SIDE, ROAD_DAMAGE
 from zoo.detection.candidates import Candidates
 from zoo.detection.losses import aligned_loss
 from zoo.detection.metrics import BoxScores
@@ -45,6 +45,7 @@ class DetectionModule(ZooModule):
 
     def __init__(self, architecture: str, classes: Sequence[str] = ROAD_DAMAGE, **settings: Any):
         super().__init__(architecture, classes, **settings)
+        self.config = replace(self.config, tile=DETECTOR_SIDE)
         self._scores: dict[int, BoxScores] = {}
 
     def inference_network(self) -> nn.Module:
@@ -56,18 +57,14 @@ class DetectionModule(ZooModule):
         return Detector(self.config, self.run)
 
     def setup(self, stage: str) -> None:
-        datamodule = getattr(self.trainer, "datamodule", None)
-        if stage == "fit" and datamodule is not None and hasattr(datamodule, "box_sizes"):
-            side = datamodule.crop_size
-            self.config = replace(self.config, tile=side, overlap=min(self.config.overlap, side // 128 * 32))
-            # Trained heads depend on the anchors that they have.
-            if not self.config.training and callable(fit_anchors := getattr(self.network, "fit_anchors", None)):
-                fit_anchors(datamodule.box_sizes())
+        sizes = getattr(getattr(self.trainer, "datamodule", None), "box_sizes", None)
+        fit_anchors = getattr(self.network, "fit_anchors", None)
+        if stage == "fit" and sizes and fit_anchors and not self.config.training:  # trained heads need their anchors
+            fit_anchors(sizes())
         super().setup(stage)
 
     def training_step(self, batch: dict[str, Tensor], _: int) -> Tensor:
-        images, truth = batch["image"], (batch["boxes"].float(), batch["labels"])
-        images = (images / 255 if images.dtype == torch.uint8 else images).contiguous(memory_format=torch.channels_last)
+        images, truth = self.as_input(batch["image"]), (batch["boxes"].float(), batch["labels"])
         output, own = self(images), getattr(self.network, "loss", None)
         with torch.autocast(self.device.type, enabled=False):
             loss = own(output, images, *truth) if own else aligned_loss(output, *truth)

@@ -15,6 +15,7 @@ from zoo.data.labelled import LabelledData
 from zoo.data.samples import Sample, Split
 from zoo.errors import DataError
 from zoo.evaluation import scoring
+from zoo.evaluation.results import describe_rows
 from zoo.imaging.photos import count_pixels
 from zoo.inspection.cracks import measure
 from zoo.parallel import map_photos
@@ -50,10 +51,9 @@ class Benchmark:
     def __init__(self, data: str | LabelledData, split: Split = "test", root: Path | None = None):
         if isinstance(data, LabelledData):
             self.name, self.note, self.samples = data.name, "", data.samples(split)
-        elif (named := named_set(data)).has_masks:
-            self.name, self.note, self.samples = data, named.note, named.samples(split, root)
         else:
-            raise DataError(f"{data} is labelled with boxes, so a segmenter cannot be scored on it.")
+            named = named_set(data).suiting("segmentation")
+            self.name, self.note, self.samples = data, named.note, named.samples(split, root)
         if not self.samples:
             raise DataError(f"{self.name} has no {split} rows. Choose another --split.")
         self.split = split
@@ -107,14 +107,7 @@ class Benchmark:
             scores["clean"] = self._false_cracks.count(0) / len(self._false_cracks)
         metrics = {name: value for name, value in scores.items() if value is not None}
         return {
-            "data": {
-                "name": self.name,
-                "split": self.split,
-                "images": len(self._counts),
-                "crack_free_images": len(self._false_cracks),
-                "fingerprint": sha256(b"".join(sorted(self._digests))).hexdigest(),
-                "note": self.note,
-            },
+            "data": describe_rows(self.name, self.split, self._digests, len(self._false_cracks), self.note),
             "metrics": metrics,
             "intervals": {name: bounds for name, bounds in self._intervals().items() if name in metrics},
             "curve": scoring.precision_by_recall(self.tally) if graded else [],

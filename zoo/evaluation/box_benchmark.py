@@ -16,8 +16,9 @@ from zoo.data.labelled import LabelledData
 from zoo.data.samples import BoxedPhoto, Split
 from zoo.errors import DataError
 from zoo.evaluation import box_scoring
-from zoo.evaluation.benchmark import RESAMPLES, WORST, Benchmark
+from zoo.evaluation.benchmark import RESAMPLES, WORST
 from zoo.evaluation.box_scoring import HITS, PHOTO, Matches
+from zoo.evaluation.results import describe_rows
 from zoo.imaging.boxes import Boxes
 from zoo.imaging.photos import count_pixels
 from zoo.parallel import map_photos
@@ -45,15 +46,9 @@ class BoxBenchmark:
     def __init__(self, data: str | LabelledData, split: Split = "test", root: Path | None = None):
         if isinstance(data, LabelledData):
             self.name, self.note, self.samples, self.classes = data.name, "", data.boxed(split), data.classes
-        elif (named := named_set(data)).has_masks:
-            raise DataError(f"{data} is labelled with masks, so a detector cannot be scored on it. Use rdd2022.")
         else:
-            self.name, self.note, self.samples, self.classes = (
-                data,
-                named.note,
-                rdd2022.frames(split, root),
-                ROAD_DAMAGE,
-            )
+            self.name, self.note = data, named_set(data).suiting("detection").note
+            self.samples, self.classes = rdd2022.frames(split, root), ROAD_DAMAGE
         if not self.samples:
             raise DataError(f"{self.name} has no {split} rows. Choose another --split.")
         self.split, self.reading = split, data.rows[0].sample.reading if isinstance(data, LabelledData) else None
@@ -132,23 +127,9 @@ class BoxBenchmark:
             metrics["clean"] = self._false_boxes.count(0) / len(self._false_boxes)
         labelled = "map50" in metrics
         return {
-            "data": {
-                "name": self.name,
-                "split": self.split,
-                "images": len(self._matches),
-                "crack_free_images": len(self._false_boxes),
-                "fingerprint": sha256(b"".join(sorted(self._digests))).hexdigest(),
-                "note": self.note,
-            },
+            "data": describe_rows(self.name, self.split, self._digests, len(self._false_boxes), self.note),
             "metrics": metrics,
             "intervals": {"map50": self._interval(matches)} if labelled else {},
             "curve": np.mean(list(self.curves().values()), axis=0)[1:].round(4).tolist() if labelled else [],
             "false_cracks_per_image": float(np.mean(self._false_boxes)) if self._false_boxes else None,
         }
-
-
-def open_benchmark(
-    task: str, data: str | LabelledData, split: Split = "test", root: Path | None = None
-) -> Benchmark | BoxBenchmark:
-    """The benchmark that scores a task."""
-    return (BoxBenchmark if task == "detection" else Benchmark)(data, split, root)

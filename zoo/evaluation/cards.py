@@ -17,8 +17,20 @@ CARD_METRICS = {
         "f1": "F1",
         "clean": "Clean",
     },
+    "classification": {"f1": "F1", "accuracy": "Accuracy", "precision": "Precision", "recall": "Recall"},
 }
-PIPELINES = {"segmentation": "image-segmentation", "detection": "object-detection"}
+INPUT_TITLES = {
+    "rgb": "RGB",
+    "ir": "a thermal image in false colour",
+    "msx": "a thermal image with its photo's edges",
+    "fused": "a thermal image blended with its photo",
+    "rgbt": "a photo and its temperatures as four channels",
+}
+PIPELINES = {
+    "segmentation": "image-segmentation",
+    "detection": "object-detection",
+    "classification": "image-classification",
+}
 
 
 @dataclass(frozen=True)
@@ -88,6 +100,7 @@ def describe(name: str, config: ModelConfig) -> tuple[dict[str, Any], str]:
         licence=terms,
         sets=NAMED_SETS,
         metrics=metrics,
+        inputs=INPUT_TITLES,
         trained_on=trained_on,
     )
     return metadata, text

@@ -7,7 +7,7 @@ from statistics import median
 
 import numpy as np
 
-from zoo.data.synthetic import cracked_concrete
+from zoo.data.synthetic import cracked_concrete, warm_cracks
 from zoo.evaluation.results import Cost
 from zoo.imaging.resizing import size_with_area
 from zoo.inference.onnx_runner import OnnxRunner
@@ -49,14 +49,12 @@ def measure_cost(stored: StoredModel, threads: int) -> Cost:
     from torch.utils.flop_counter import FlopCounterMode
 
     network = restore_module(stored).network
-    config = stored.config
-    width, height = (
-        size_with_area((HEIGHT, WIDTH), config.tile, config.stride) if config.task == "detection" else (WIDTH, HEIGHT)
-    )
+    config, (photo, _) = stored.config, cracked_concrete(0, HEIGHT, WIDTH)
+    sizes = {"detection": size_with_area(photo.shape, config.tile, config.stride), "classification": (config.tile,) * 2}
     with torch.no_grad(), FlopCounterMode(display=False) as counter:
-        network(torch.zeros(1, 3, height, width))
-    predictor, (photo, _) = build_predictor(stored, threads), cracked_concrete(0, HEIGHT, WIDTH)
-    times = race({"model": lambda: predictor.predict(photo), "reference": reference_pass(threads)})
+        network(torch.zeros(1, 3 + (config.input == "rgbt"), *sizes.get(config.task, (WIDTH, HEIGHT))[::-1]))
+    predictor, source = build_predictor(stored, threads), photo if config.input == "rgb" else warm_cracks(photo)
+    times = race({"model": lambda: predictor.predict(source), "reference": reference_pass(threads)})
     return Cost(
         parameters=sum(weights.numel() for weights in network.parameters()),
         gflop=round(counter.get_total_flops() / 1e9, 3),

@@ -8,25 +8,40 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from zoo.data.labelled import LabelledData
+from zoo.data.labels.classes import key
 from zoo.data.labels.photo import LabelledPhoto
-from zoo.data.samples import BoxedPhoto, Sample
+from zoo.data.samples import BoxedPhoto, ClassedPhoto, Sample, Split
 from zoo.errors import DataError
 from zoo.evaluation import scoring
 from zoo.evaluation.benchmark import Benchmark
 from zoo.evaluation.box_benchmark import BoxBenchmark
 from zoo.evaluation.box_scoring import LOWEST_SCORE
+from zoo.evaluation.class_benchmark import ClassBenchmark
+from zoo.evaluation.class_predictions import read_class_predictions
 from zoo.evaluation.coco_results import read_coco_results
 from zoo.evaluation.predictions import PredictionFolder
 from zoo.evaluation.results import PROTOCOLS, Cost, Entrant, Protocol, Results, versions
 from zoo.imaging.boxes import Boxes
+from zoo.inference.classifier import Classifier, check_no_threshold
 from zoo.inference.detector import Detector
 from zoo.inference.predictor import Predictor, check_threshold
 from zoo.loading import build_predictor
 from zoo.parallel import available_cores
 from zoo.pretrained import StoredModel
 
+type AnyBenchmark = Benchmark | BoxBenchmark | ClassBenchmark
 type Watch = Callable[[Iterable[Any]], Iterable[Any]]
 """Passes outcomes through, to show progress."""
+
+
+def open_benchmark(
+    task: str, data: str | LabelledData, split: Split = "test", root: Path | None = None
+) -> AnyBenchmark:
+    """The benchmark that scores a task."""
+    if task == "classification":
+        return ClassBenchmark(data, split, root)
+    return (BoxBenchmark if task == "detection" else Benchmark)(data, split, root)
 
 
 def _finish(outcomes: Iterable[object], watch: Watch) -> None:
@@ -68,16 +83,32 @@ def _score_detector(
     indices = benchmark.indices_of(detector.config.classes, "The model")
 
     def predict(sample: BoxedPhoto) -> Boxes:
-        found = detector.predict(sample.photo, min(LOWEST_SCORE, threshold)).indexed()
+        found = detector.predict(sample.read(), min(LOWEST_SCORE, threshold)).indexed()
         return found._replace(classes=indices[found.classes])
 
     _finish(benchmark.run(predict, threshold, workers), watch)
     return benchmark.summary(threshold)
 
 
+def _score_classifier(classifier: Classifier, benchmark: ClassBenchmark, workers: int, watch: Watch) -> dict[str, Any]:
+    own = [key(name) for name in classifier.config.classes]
+    if not set(own) & set(benchmark.classes):
+        raise DataError(
+            f"The model has the classes {', '.join(own)}, and {benchmark.name} has {', '.join(benchmark.classes)}. "
+            f'Rename your own with --classes "{benchmark.classes[0]}={own[0]},...".'
+        )
+
+    def predict(sample: ClassedPhoto) -> tuple[str, float]:
+        result = classifier.predict(sample.read())
+        return key(result.label), float(result.probabilities.max())
+
+    _finish(benchmark.run(predict, workers), watch)
+    return benchmark.summary()
+
+
 def score_model(
     stored: StoredModel,
-    benchmark: Benchmark | BoxBenchmark,
+    benchmark: AnyBenchmark,
     threshold: float | None = None,
     threads: int | None = None,
     cost: Cost | None = None,
@@ -86,12 +117,16 @@ def score_model(
 ) -> Results:
     """Score a model through the same `predict` that its users call."""
     config, predictor = stored.config, build_predictor(stored, threads=1, device=device)  # a photo for each thread
+    if isinstance(benchmark, ClassBenchmark):
+        check_no_threshold(threshold)
     threshold, workers = (
         check_threshold(config.threshold if threshold is None else threshold),
         threads or available_cores(),
     )
     if isinstance(benchmark, BoxBenchmark):
         summary = _score_detector(predictor, benchmark, threshold, workers, watch)
+    elif isinstance(benchmark, ClassBenchmark):
+        summary = _score_classifier(predictor, benchmark, workers, watch)
     else:
         summary = _score_segmenter(predictor, benchmark, threshold, workers, watch)
     trained_on = [data.name for data in config.training_data]
@@ -104,23 +139,29 @@ def score_model(
     )
 
 
-def score_coco_results(
+def score_file(
     path: Path,
-    benchmark: BoxBenchmark,
+    benchmark: BoxBenchmark | ClassBenchmark,
     name: str | None = None,
     trained_on: list[str] | None = None,
     threshold: float | None = None,
     watch: Watch = iter,
 ) -> Results:
-    """Score a file of boxes. `threshold`, 0.5 by default, is taken to be the tool's own."""
-    threshold = check_threshold(0.5 if threshold is None else threshold)
-    _finish(benchmark.run(read_coco_results(path, benchmark).__getitem__, threshold), watch)
+    """Score a file of boxes or of class names. For boxes `threshold`, 0.5 by default, is taken to be the tool's own."""
+    at = check_threshold(0.5 if threshold is None else threshold)
+    if isinstance(benchmark, BoxBenchmark):
+        _finish(benchmark.run(read_coco_results(path, benchmark).__getitem__, at), watch)
+        task, summary = "detection", benchmark.summary(at)
+    else:
+        check_no_threshold(threshold)
+        _finish(benchmark.run(read_class_predictions(path, benchmark).__getitem__), watch)
+        task, summary = "classification", benchmark.summary()
     return Results(
         model=Entrant(name or path.stem, sha256(path.read_bytes()).hexdigest(), "predictions", trained_on, {}),
-        protocol=_protocol("detection", threshold),
+        protocol=_protocol(task, at),
         cost=None,
         versions=versions(),
-        **benchmark.summary(threshold),
+        **summary,
     )
 
 

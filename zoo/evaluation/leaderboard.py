@@ -52,9 +52,9 @@ def _cells(rank: int, row: Row, metric: str) -> dict[str, Cell]:
     }
 
 
-def _shown(cells: dict[str, Cell], metric: str) -> dict[str, Cell]:
+def _shown(cells: dict[str, Cell], task: str) -> dict[str, Cell]:
     """The CSV has every column, and a table for people those of its task."""
-    unused = ("ods", "ois", "false_cracks_per_wall") if metric == "map50" else ("map50_95",)
+    unused = ["ods", "ois", "false_cracks_per_wall"] * (task != "segmentation") + ["map50_95"] * (task != "detection")
     order = dict.fromkeys([*list(cells)[:5], "map50_95", *cells])
     return {name: cells[name] for name in order if name not in unused}
 
@@ -118,7 +118,7 @@ def build(rankings: Sequence[Ranking]) -> dict[str, bytes]:
             writer.writerow(map(as_cell, [ranking.title, ranking.metric, *(cell.value for cell in row.values())]))
     plot = _plot(rankings)
     published = list(csv.DictReader(PUBLISHED.read_text(encoding="utf-8").splitlines()))
-    tables = [(ranking, [_shown(row, ranking.metric) for row in rows]) for ranking, rows in tables]
+    tables = [(ranking, [_shown(row, ranking.rows[0].results.task) for row in rows]) for ranking, rows in tables]
     values = {"tables": tables, "published": published, "plot": b64encode(plot).decode(), "plot_name": PLOT}
     files = {
         MARKDOWN: render(MARKDOWN, **values).encode(),

@@ -14,8 +14,8 @@ METRIC_TITLES = {"f1": "F1", "f1_2px": "F1 within 2 px", "clean": "Clean photos"
 
 def ranking_metric(data: str, split: str, task: str) -> str:
     """CFD as a whole tests models that never saw its habit of label width, so it is ranked with the tolerance."""
-    if task == "detection":
-        return "map50"
+    if task != "segmentation":
+        return {"detection": "map50", "classification": "f1"}[task]
     return "clean" if data == "noncrack" else "f1_2px" if (data, split) == ("cfd", "all") else "f1"
 
 
@@ -104,10 +104,10 @@ def rank(entries: Sequence[Results]) -> list[Ranking]:
     order, rankings = list(NAMED_SETS), []
     for key in sorted(groups, key=lambda key: (order.index(key[0]) if key[0] in order else len(order), key)):
         name, split, fingerprint, conditions, task = key
-        if any(other[:2] == key[:2] and other[2] != fingerprint for other in groups):
+        if any((*other[:2], other[4]) == (name, split, task) and other[2] != fingerprint for other in groups):
             conditions = (*conditions, f"data fingerprint {fingerprint[:8]}")
         rows = sorted(groups[key], key=lambda row: (-(row.score or 0), row.results.model.name))
-        images = rows[0].results.data["images"]
-        title = f"{NAMED_SETS[name].title if name in NAMED_SETS else name}, {split} ({images:,} photos)"
+        images, noun = rows[0].results.data["images"], "samples to classify" if task == "classification" else "photos"
+        title = f"{NAMED_SETS[name].title if name in NAMED_SETS else name}, {split} ({images:,} {noun})"
         rankings.append(Ranking("; ".join([title, *conditions]), ranking_metric(name, split, task), rows))
     return rankings

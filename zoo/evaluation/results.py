@@ -4,6 +4,7 @@ import json
 import platform
 import re
 from dataclasses import asdict, dataclass, fields
+from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self, TypedDict
@@ -16,7 +17,7 @@ from zoo.errors import DataError
 FORMAT = "crackzoo-results"
 FORMAT_VERSION = 1
 # Names for the rules in docs/metrics.md. A change to the rules needs a new name.
-PROTOCOLS = {"segmentation": "segmentation-1", "detection": "detection-1"}
+PROTOCOLS = {"segmentation": "segmentation-1", "detection": "detection-1", "classification": "classification-1"}
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,14 @@ class Data(TypedDict):
     crack_free_images: int
     fingerprint: str
     note: str
+
+
+def describe_rows(name: str, split: str, digests: list[bytes], crack_free: int, note: str) -> Data:
+    """From a digest of each row that was scored, in any order."""
+    fingerprint = sha256(b"".join(sorted(digests))).hexdigest()
+    return Data(
+        name=name, split=split, images=len(digests), crack_free_images=crack_free, fingerprint=fingerprint, note=note
+    )
 
 
 class Protocol(TypedDict):
@@ -83,7 +92,7 @@ class Results:
     @property
     def task(self) -> str:
         """What its protocol is for."""
-        return "detection" if self.protocol["name"].startswith("detection") else "segmentation"
+        return next((task for task in PROTOCOLS if self.protocol["name"].startswith(task)), "segmentation")
 
     @property
     def score(self) -> Score:

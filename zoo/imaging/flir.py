@@ -96,7 +96,9 @@ def _celsius(counts: NDArray[np.uint16], camera: bytes) -> NDArray[np.float32]:
     warmth, humidity = air - ZERO_CELSIUS, humidity / 100 if humidity > 2 else humidity  # some give per cent
     water = math.sqrt(humidity * math.exp(1.5587 + 0.06939 * warmth - 2.7816e-4 * warmth**2 + 6.8455e-7 * warmth**3))
     path = math.sqrt(distance)
-    passed = share * math.exp(-path * (alpha1 + beta1 * water)) + (1 - share) * math.exp(-path * (alpha2 + beta2 * water))
+    passed = share * math.exp(-path * (alpha1 + beta1 * water)) + (1 - share) * math.exp(
+        -path * (alpha2 + beta2 * water)
+    )
     stray = clarity * (passed * (1 - emissivity) * signal(reflected) + (1 - passed) * signal(air))
     stray += (1 - clarity) * signal(window)
     own = (counts.astype(np.float32) + np.float32(offset * emissivity * passed * clarity - stray)).clip(min=1)

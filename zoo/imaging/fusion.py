@@ -11,6 +11,8 @@ from zoo.imaging.photos import Photo, decode_upright, is_encoded, name_of, opene
 from zoo.imaging.resizing import resize
 from zoo.imaging.thermal import Picture, Thermal, from_flir, read_thermal
 
+type Source = Photo | Thermal
+
 PERCENTILES = (0.5, 99.5)  # the ends of the colour scale, which a few hot pixels should not set
 LEAST_SPAN = 2.0  # °C; a narrower scale would show only the sensor's noise
 EDGE_GAIN = 2.0
@@ -44,13 +46,15 @@ def layers_of(thermal: Thermal, kind: str) -> Layers:
     return Layers(None if photo is None else resize(photo, thermal.size), heat)
 
 
-def read_layers(source: Photo | Thermal, kind: str) -> Layers:
-    """A source's layers. For "rgb", a FLIR file gives its visible photo, and not the false colours that a viewer shows."""
+def read_layers(source: Source, kind: str) -> Layers:
+    """A source's layers. For "rgb", a FLIR file gives its visible photo, not the false colours of a viewer."""
     if isinstance(source, Thermal):
         return layers_of(source, kind)
     if kind != "rgb":
         if isinstance(source, np.ndarray):
-            raise ImageError(f"The input {kind} needs a thermal image, not an array. Pass its file, or zoo.read_thermal's result.")
+            raise ImageError(
+                f"The input {kind} needs a thermal image, not an array. Pass its file, or zoo.read_thermal's result."
+            )
         return layers_of(read_thermal(source), kind)
     if not is_encoded(source):
         return Layers(read_photo(source), None)
@@ -84,6 +88,6 @@ def compose(kind: str, layers: Layers, span: float = 1.0) -> Picture:
     return np.asarray(result, np.uint8).view(Prepared)
 
 
-def read_input(source: Photo | Thermal, kind: str) -> Picture:
+def read_input(source: Source, kind: str) -> Picture:
     """What a model with the input `kind` sees of a source."""
     return source if isinstance(source, Prepared) else compose(kind, read_layers(source, kind))

@@ -20,7 +20,8 @@ def class_colour(index: int) -> Colour:
     return COLOURS[index % len(COLOURS)]
 
 
-def _shrunk(photo: NDArray[np.uint8], longest_side: int | None) -> NDArray[np.uint8]:
+def shrunk(photo: NDArray[np.uint8], longest_side: int | None) -> NDArray[np.uint8]:
+    """A copy that is no larger than `longest_side`."""
     height, width = photo.shape[:2]
     if longest_side and (factor := longest_side / max(height, width)) < 1:
         return resize(photo, (max(round(width * factor), 1), max(round(height * factor), 1)))
@@ -34,13 +35,18 @@ def overlay(
     colour: Colour = CRACK_COLOUR,
 ) -> NDArray[np.uint8]:
     """An H×W×3 photo with its mask tinted, shrunk to `longest_side` in a way that keeps hairline cracks visible."""
-    picture, marked, (height, width) = _shrunk(photo, longest_side), mask, mask.shape
+    picture, marked, (height, width) = shrunk(photo, longest_side), mask, mask.shape
     if picture.shape != photo.shape:
         rows, columns = np.divmod(np.flatnonzero(mask), width)
         marked = np.zeros(picture.shape[:2], bool)
         marked[rows * picture.shape[0] // height, columns * picture.shape[1] // width] = True
     picture[marked] = picture[marked] * (1 - OPACITY) + np.array(colour) * OPACITY
     return picture
+
+
+def spotlight(photo: NDArray[np.uint8], heat: NDArray[np.float32]) -> NDArray[np.uint8]:
+    """A photo dimmed where `heat`, in 0..1 and of any size, is low. Colours would be mistaken for a thermal image's."""
+    return np.asarray(photo * (0.3 + 0.7 * np.sqrt(resize(heat, photo.shape[1::-1])))[..., None], np.uint8)
 
 
 def draw_boxes(
@@ -51,7 +57,7 @@ def draw_boxes(
     longest_side: int | None = None,
 ) -> NDArray[np.uint8]:
     """An H×W×3 photo with K×4 boxes, the first on top, shrunk to `longest_side`."""
-    picture = Image.fromarray(_shrunk(photo, longest_side))
+    picture = Image.fromarray(shrunk(photo, longest_side))
     pen, line = ImageDraw.Draw(picture), max(round(max(picture.size) / 400), 2)
     boxes, font = (corners * (max(picture.size) / max(photo.shape[:2]))).tolist(), ImageFont.load_default(7 * line)
     for box, colour in reversed(list(zip(boxes, colours, strict=True))):

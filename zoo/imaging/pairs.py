@@ -15,7 +15,9 @@ _DEPTH = 3  # how far above a file the parallel folders may be
 
 def names(folder: str, role: str) -> bool:
     """Whether a folder's name has one of a role's words, and none of the other's."""
-    found = {each for each in (VISIBLE, INFRARED, _BLENDED) if re.search(rf"(?<![a-z])({each})(?![a-z])", folder.lower())}
+    found = {
+        each for each in (VISIBLE, INFRARED, _BLENDED) if re.search(rf"(?<![a-z])({each})(?![a-z])", folder.lower())
+    }
     return found == {role} or (role == _BLENDED and role in found)
 
 
@@ -39,12 +41,12 @@ def partner(path: Path, own: str, other: str) -> Path | None:
     return found[0] if found else None
 
 
-def without_partners(files: Iterable[Path]) -> list[Path]:
-    """The files but for those in infrared or blended folders beside a visible one, whose photo stands for the pair."""
+def without_partners(files: Iterable[Path], root: Path) -> list[Path]:
+    """The files but for those in infrared or blended folders beside a visible one under `root`."""
     files = list(files)
     skipped = {
         folder
         for folder in {file.parent for file in files}
-        if any(twin for role in (INFRARED, _BLENDED) for twin in _parallel(folder, role, VISIBLE))
+        if any(twin.is_relative_to(root) for role in (INFRARED, _BLENDED) for twin in _parallel(folder, role, VISIBLE))
     }
     return [file for file in files if file.parent not in skipped]

@@ -1,18 +1,20 @@
 """Resizing photos quickly, without losing hairline cracks between the samples."""
 
 import math
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 
-def resize(photo: NDArray[np.uint8], size: tuple[int, int]) -> NDArray[np.uint8]:
-    """An H×W×3 photo at `size` (width, height)."""
+def resize[T: np.generic](photo: NDArray[T], size: tuple[int, ...]) -> NDArray[T]:
+    """An H×W or H×W×C picture at `size` (width, height)."""
+    pixels: Any = photo
     # Halving takes OpenCV's fast path, and the remainder, under a half, skips no pixel.
-    while photo.shape[1] >= 2 * size[0] and photo.shape[0] >= 2 * size[1]:
-        photo = np.asarray(cv2.resize(photo, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
-    return np.asarray(cv2.resize(photo, size, interpolation=cv2.INTER_LINEAR), np.uint8)
+    while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
+        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR), photo.dtype)
 
 
 def size_with_area(shape: tuple[int, ...], side: float, stride: int = 1) -> tuple[int, int]:

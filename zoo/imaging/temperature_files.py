@@ -21,7 +21,9 @@ def checked(values: NDArray[np.floating], name: str) -> NDArray[np.float32]:
     if not (np.isfinite(values).all() and values.min() > -273.15 and values.max() < 5000):
         raise ImageError(f"Cannot read {name}: some of its values are not temperatures. Export every pixel in °C.")
     if values.min() > LIKE_KELVIN:
-        raise ImageError(f"Cannot read {name}: its values start at {values.min():g}, as kelvins would. Export it in °C.")
+        raise ImageError(
+            f"Cannot read {name}: its values start at {values.min():g}, as kelvins would. Export it in °C."
+        )
     return np.asarray(values, np.float32)
 
 
@@ -43,7 +45,9 @@ def read_csv(path: Path) -> NDArray[np.float32]:
         if unit := _OTHER_UNIT.search(text[:4000].replace("\ufffd", "°")):
             raise ValueError(f"it is in {unit[0]}")
         lines = text.rstrip().splitlines() or [""]
-        delimiter = next((each for each in "\t;," if each in lines[len(lines) // 2]), " ")  # with ";", a comma is decimal
+        delimiter = next(
+            (each for each in "\t;," if each in lines[len(lines) // 2]), " "
+        )  # with ";", a comma is decimal
         rows = filter(None, map(_numbers, csv.reader(lines, delimiter=delimiter, skipinitialspace=True)))
         table = list(dropwhile(lambda row: len(row) < 8 or not all(map(_NUMBER.fullmatch, row)), rows))
         if len(table) < 8 or len(set(map(len, table[1:]))) > 1 or len(table[1]) - len(table[0]) not in (0, 1):

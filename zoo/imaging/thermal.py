@@ -87,12 +87,22 @@ def from_flir(image: Image.Image, name: str) -> Thermal | None:
         (height, width), (rows, columns) = whole.shape[:2], record.celsius.shape
         view = round(width / record.zoom), round(width / record.zoom * rows / columns)
         centre = (width - 1) / 2 + record.offset[0], (height - 1) / 2 + record.offset[1]
-        if not (0 < min(view) <= max(view) <= 4 * max(width, height) and 0 <= centre[0] < width and 0 <= centre[1] < height):
+        if not (
+            0 < min(view) <= max(view) <= 4 * max(width, height) and 0 <= centre[0] < width and 0 <= centre[1] < height
+        ):
             raise ImageError(problem.replace("{}", "its photo does not show what the sensor saw"))
-        return _upright(whole, orientation), _upright(np.asarray(cv2.getRectSubPix(whole, view, centre), np.uint8), orientation)
+        return _upright(whole, orientation), _upright(
+            np.asarray(cv2.getRectSubPix(whole, view, centre), np.uint8), orientation
+        )
 
     size = image.size[::-1] if orientation > 4 else image.size
     return Thermal(name, _upright(record.celsius, orientation), size, None, photos if record.photo else None)
+
+
+def is_radiometric(source: Encoded) -> bool:
+    """Whether a picture is a FLIR JPEG with temperatures, by its header alone."""
+    with opened(source) as image:
+        return bool(flir.segments(image))
 
 
 def _read_one(source: Encoded | Image.Image) -> Thermal | None:
@@ -126,13 +136,16 @@ def read_thermal(source: Encoded | Image.Image, photo: Photo | None = None) -> T
         if thermal:
             return thermal
         raise ImageError(
-            f"Cannot read {name} as a thermal image: it has no radiometric data. Use the camera's own file, not an edited "
-            "copy or a screenshot; a floating-point TIFF or a CSV in °C; or a pair in folders called visible and infrared."
+            f"Cannot read {name} as a thermal image: it has no radiometric data. Use the camera's own file, not an "
+            "edited copy or a screenshot; a floating-point TIFF or a CSV in °C; or a pair in folders called visible "
+            "and infrared."
         )
     visible, picture = read_photo(photo), None
     if not thermal:
         if (image := open_upright(source)).mode.startswith("I"):
-            raise ImageError(f"Cannot read {name}: whole numbers could be counts or kelvins. Export it as floats in °C.")
+            raise ImageError(
+                f"Cannot read {name}: whole numbers could be counts or kelvins. Export it as floats in °C."
+            )
         picture = to_rgb(image, name)
     celsius = thermal.celsius if thermal else None
     height, width = (celsius if celsius is not None else np.asarray(picture)).shape[:2]

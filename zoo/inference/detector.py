@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from zoo.config import ModelConfig
 from zoo.errors import PredictionError, UsageError
 from zoo.imaging.boxes import Boxes, sides
-from zoo.imaging.photos import Photo, read_photo
+from zoo.imaging.fusion import Source, read_input
 from zoo.imaging.resizing import resize, size_with_area
 from zoo.inference.predictor import check_threshold
 from zoo.inference.results import Detection
@@ -24,7 +24,7 @@ SMALLEST_TILE = 128
 def check_tile(tile: int | None, config: ModelConfig) -> None:
     """Refuse tiles so small that they would show the network nothing, and take hours."""
     if tile is not None and config.task != "detection":
-        raise UsageError("--tile is for detectors. A segmenter always reads a photo at full size, in its own tiles.")
+        raise UsageError("--tile is for detectors. Leave it out.")
     if tile is not None and not (isinstance(tile, int) and tile >= SMALLEST_TILE):
         raise UsageError(f"A tile is a whole number of pixels from {SMALLEST_TILE}, not {tile}.")
 
@@ -62,13 +62,13 @@ class Detector:
         return found.take(np.sort(np.asarray(kept, int))[:MOST_BOXES])
 
     @overload
-    def predict(self, photo: Photo, threshold: float | None = None, *, tile: int | None = None) -> Detection: ...
+    def predict(self, photo: Source, threshold: float | None = None, *, tile: int | None = None) -> Detection: ...
     @overload
     def predict(
         self, photo: list[Any] | tuple[Any, ...], threshold: float | None = None, *, tile: int | None = None
     ) -> list[Detection]: ...
     def predict(
-        self, photo: Photo | list[Any] | tuple[Any, ...], threshold: float | None = None, *, tile: int | None = None
+        self, photo: Source | list[Any] | tuple[Any, ...], threshold: float | None = None, *, tile: int | None = None
     ) -> Detection | list[Detection]:
         """Find boxes in a path, bytes, an open file, a PIL image or an H×W×3 RGB array. A list gives a list.
 
@@ -79,7 +79,7 @@ class Detector:
         check_tile(tile, self.config)
         if isinstance(photo, list | tuple):
             return [self.predict(each, threshold, tile=tile) for each in photo]
-        image = read_photo(photo)
+        image = np.asarray(read_input(photo, self.config.input))
         if tile is None or max(image.shape[:2]) <= tile:
             found = self._find(image, threshold)
         else:

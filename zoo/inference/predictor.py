@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from zoo.config import ModelConfig
 from zoo.errors import PredictionError, UsageError
-from zoo.imaging.photos import Photo, read_photo
+from zoo.imaging.fusion import Source, read_input
 from zoo.inference.results import Segmentation
 from zoo.inference.tiling import Runner, predict_tiled
 
@@ -28,11 +28,11 @@ class Predictor:
         self._runner = runner
 
     @overload
-    def predict(self, photo: Photo, threshold: float | None = None) -> Segmentation: ...
+    def predict(self, photo: Source, threshold: float | None = None) -> Segmentation: ...
     @overload
     def predict(self, photo: list[Any] | tuple[Any, ...], threshold: float | None = None) -> list[Segmentation]: ...
     def predict(
-        self, photo: Photo | list[Any] | tuple[Any, ...], threshold: float | None = None
+        self, photo: Source | list[Any] | tuple[Any, ...], threshold: float | None = None
     ) -> Segmentation | list[Segmentation]:
         """Segment a path, bytes, an open file, a PIL image or an H×W×3 RGB array. A list gives a list.
 
@@ -42,7 +42,7 @@ class Predictor:
         threshold = check_threshold(config.threshold if threshold is None else threshold)
         if isinstance(photo, list | tuple):
             return [self.predict(each, threshold) for each in photo]
-        image = read_photo(photo)
+        image = np.asarray(read_input(photo, self.config.input))
         probabilities = predict_tiled(self._runner, image, config.tile, config.overlap, config.stride)
         if len(probabilities) != len(config.classes):
             raise PredictionError(

@@ -1,6 +1,8 @@
 """What `predict` returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from io import BytesIO
 from typing import Any
 
@@ -9,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from zoo.imaging.boxes import Boxes
-from zoo.imaging.overlay import class_colour, draw_boxes, overlay
+from zoo.imaging.overlay import class_colour, draw_boxes, overlay, shrunk, spotlight
 
 NOTEBOOK_SIDE = 1200
 
@@ -112,3 +114,48 @@ class Detection:
 
     def _repr_png_(self) -> bytes:
         return _png(self.draw(NOTEBOOK_SIDE))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Classification:
+    """A classifier's answer for one photo.
+
+    Attributes:
+        image: What the network was given, before resizing: H×W×3 RGB, with a fourth channel for the input "rgbt".
+        probabilities: One for each of `classes`. They sum to 1.
+    """
+
+    image: NDArray[np.uint8]
+    probabilities: NDArray[np.float32]
+    classes: tuple[str, ...]
+    explain: Callable[[], NDArray[np.float32]]
+
+    @property
+    def label(self) -> str:
+        """The likeliest class."""
+        return self.classes[self.probabilities.argmax()]
+
+    @cached_property
+    def heat_map(self) -> NDArray[np.float32]:
+        """H×W in 0..1: how much `label` rests on each part of the image. It costs 50 passes of the network."""
+        return self.explain()
+
+    def draw(self, longest_side: int | None = None, heat_map: bool = True) -> NDArray[np.uint8]:
+        """The image, dimmed where the classifier did not look, shrunk to `longest_side`."""
+        picture = shrunk(np.ascontiguousarray(self.image[..., :3]), longest_side)
+        return spotlight(picture, self.heat_map) if heat_map else picture
+
+    def plot(self, heat_map: bool = True) -> Image.Image:
+        """The image at full size, with its class and its heat map."""
+        frame, text = np.array([[0.0, 0, *self.image.shape[1::-1]]]), f"{self.label} {self.probabilities.max():.2f}"
+        return Image.fromarray(draw_boxes(self.draw(None, heat_map), frame, [class_colour(1)], [text]))
+
+    def to_dict(self) -> dict[str, Any]:
+        """JSON-safe values."""
+        return {"label": self.label, "classes": list(self.classes), "probabilities": self.probabilities.tolist()}
+
+    def __repr__(self) -> str:
+        return f"Classification({self.label}, {self.probabilities.max():.2f})"
+
+    def _repr_png_(self) -> bytes:
+        return _png(shrunk(np.asarray(self.plot()), NOTEBOOK_SIDE))

@@ -26,8 +26,8 @@ def spans(length: int, tile: int, overlap: int, stride: int) -> Iterator[slice]:
 
 
 def as_batch(photo: NDArray[np.uint8]) -> NDArray[np.float32]:
-    """An H×W×3 photo as 1×3×H×W in 0..1."""
-    batch = np.empty((1, 3, *photo.shape[:2]), np.float32)
+    """An H×W×C photo as 1×C×H×W in 0..1."""
+    batch = np.empty((1, photo.shape[2], *photo.shape[:2]), np.float32)
     for plane, channel in zip(batch[0], cv2.split(photo), strict=True):
         np.divide(channel, np.float32(255), out=plane)
     return batch

@@ -26,7 +26,7 @@ class Box:
 
 @dataclass(frozen=True)
 class Finding:
-    """One photo's cracks, longest first, or boxes, best first, or why it failed. `picture` is a JPEG of its overlay."""
+    """One photo's cracks, longest first; boxes, best first; or classes; or why it failed. `picture` is a JPEG."""
 
     name: str
     error: str = ""
@@ -35,6 +35,12 @@ class Finding:
     cracks: list[Crack] = field(default_factory=list)
     picture: bytes = b""
     boxes: list[Box] = field(default_factory=list)
+    probabilities: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def label(self) -> str | None:
+        """The likeliest class, if a classifier looked."""
+        return max(self.probabilities, key=self.probabilities.__getitem__, default=None)
 
     @property
     def length_px(self) -> float:
@@ -58,7 +64,9 @@ class Finding:
 
     @property
     def badness(self) -> tuple[int, float]:
-        """What the report sorts by: severity, then the share of the photo that is cracked, or likely damaged."""
+        """What the report sorts by: severity, then the share that is cracked or boxed; or a classifier's doubt."""
+        if self.probabilities:
+            return -1, -max(self.probabilities.values())
         boxed = sum(box.score * box.size[0] * box.size[1] for box in self.boxes) / max(self.width * self.height, 1)
         return (SEVERITIES.index(self.severity) if self.severity else -1, self.cracked_share + boxed)
 
@@ -72,13 +80,13 @@ class Totals:
     cracked: int = 0
     cracks: int = 0
     length_px: float = 0.0
-    boxes: Counter[str] = field(default_factory=Counter)
+    labels: Counter[str] = field(default_factory=Counter)
 
     def add(self, finding: Finding) -> None:
         """Count one more photo."""
         self.inspected += not finding.error
         self.failed += bool(finding.error)
         self.cracked += bool(finding.cracks or finding.boxes)
-        self.boxes.update(box.label for box in finding.boxes)
+        self.labels.update([finding.label] if finding.label else [box.label for box in finding.boxes])
         self.cracks += len(finding.cracks)
         self.length_px += finding.length_px

@@ -2,13 +2,14 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
 from zoo.errors import UsageError
 from zoo.imaging.folders import is_clutter, walk
+from zoo.imaging.pairs import without_partners
 from zoo.imaging.photos import SUFFIXES
 from zoo.inspection.outputs import is_output, is_within_output
 
@@ -21,10 +22,10 @@ class Inputs:
     passed_over: Counter[str] = field(default_factory=Counter)
 
 
-def _walk(folder: Path, visited: set[str], passed_over: Counter[str]) -> Iterator[Path]:
+def _walk(folder: Path, visited: set[str], passed_over: Counter[str], suffixes: Set[str]) -> Iterator[Path]:
     """The photos under a folder. A folder that cannot be listed is yielded too, so that it fails by name."""
     for path in walk(folder, lambda path: (is_within_output if path.is_symlink() else is_output)(path), visited):
-        if path.suffix.lower() in SUFFIXES or path.is_dir():
+        if path.suffix.lower() in suffixes or path.is_dir():
             yield path
         else:
             passed_over[path.suffix.lower() or "no suffix"] += 1
@@ -43,10 +44,11 @@ def _prefixes(folders: list[Path]) -> dict[Path, str]:
     return prefixes
 
 
-def find_photos(paths: Sequence[Path]) -> Inputs:
+def find_photos(paths: Sequence[Path], kind: str = "rgb") -> Inputs:
     """Every photo that `paths` name or hold, once each. Hidden files and inspections' own outputs are left out.
 
     A file that is named outright is tried whatever its suffix, and fails later if it is missing or no photo.
+    For a thermal input, CSV files count too, and a pair in parallel folders counts once.
     """
     inputs, visited = Inputs(), set[str]()
     found: dict[Path, Path] = {}  # each photo, and the folder that its name is relative to
@@ -56,7 +58,8 @@ def find_photos(paths: Sequence[Path]) -> Inputs:
     for path in given:
         if is_within_output(path) or (len(given) > 1 and not path.is_dir() and is_clutter(path.name)):
             continue  # a wildcard brings these along
-        for photo in _walk(path, visited, inputs.passed_over) if path.is_dir() else [path]:
+        held = _walk(path, visited, inputs.passed_over, SUFFIXES if kind == "rgb" else SUFFIXES | {".csv"})
+        for photo in [path] if not path.is_dir() else held if kind == "rgb" else without_partners(held, path):
             found.setdefault(photo, path.parent if photo == path else path)
     if not found:
         raise UsageError(

@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,11 @@ from zoo.errors import UsageError
 REPORT, IMAGES, CRACKS, MASKS = "report.html", "images.csv", "cracks.csv", "masks"
 SETTINGS = "crackzoo-inspection.json"  # also marks the folder as ours
 BOXES, COCO = "boxes.csv", "boxes.coco.json"
-WRITTEN = {"segmentation": (REPORT, IMAGES, CRACKS, MASKS), "detection": (REPORT, IMAGES, BOXES, COCO)}
+WRITTEN = {
+    "segmentation": (REPORT, IMAGES, CRACKS, MASKS),
+    "detection": (REPORT, IMAGES, BOXES, COCO),
+    "classification": (REPORT, IMAGES),
+}
 OUTPUTS = {SETTINGS, *WRITTEN["segmentation"], *WRITTEN["detection"]}
 
 
@@ -25,17 +30,19 @@ def is_within_output(path: Path) -> bool:
     return any(map(is_output, (real, *real.parents)))
 
 
+def _task_of(out: Path) -> str | None:
+    with suppress(OSError, ValueError, AttributeError):
+        return str(json.loads((out / SETTINGS).read_bytes()).get("task", "segmentation"))
+    return None
+
+
 def claim(out: Path, settings: dict[str, Any]) -> None:
     """Make `out` ready to write to, or refuse before any work is done. Only an earlier inspection is replaced."""
     own = WRITTEN[settings["task"]]
     held = [name for name in own if os.path.lexists(out / name)]
     if held and not (out / SETTINGS).is_file():
         raise UsageError(f"{out} holds {', '.join(held)}, which no inspection wrote. Choose another folder with -o.")
-    if (
-        REPORT in held
-        and not set(held) - {REPORT, IMAGES}
-        and any((out / name).exists() for name in OUTPUTS - {SETTINGS, *own})
-    ):
+    if REPORT in held and _task_of(out) not in (None, settings["task"]):
         raise UsageError(f"{out} holds an inspection by another kind of model. Choose another folder with -o.")
     try:
         out.mkdir(parents=True, exist_ok=True)

@@ -17,6 +17,7 @@ from zoo.imaging.overlay import class_colour
 from zoo.inspection import grading
 from zoo.inspection.findings import Finding, Totals
 
+PAGES = {"segmentation": "cracks.html", "detection": "boxes.html", "classification": "classes.html"}
 PICTURE_SIDE = 900
 MOST_PICTURES = 1000  # further photos are listed without one, which keeps the file within a browser's reach
 MOST_CRACKS = 12  # listed and numbered for each photo
@@ -56,7 +57,7 @@ class Report:
             loader=PackageLoader("zoo.inspection"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
         )
         pages.filters["base64"] = lambda content: b64encode(content).decode()
-        page = pages.get_template("boxes.html" if settings["task"] == "detection" else "cracks.html").generate(
+        page = pages.get_template(PAGES[settings["task"]]).generate(
             findings=self._worst_first(),
             failures=self._failures,
             totals=totals,

@@ -1,7 +1,7 @@
 """Inspecting many photos: masks or boxes, tables and the report."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -9,10 +9,10 @@ from tempfile import TemporaryFile
 
 from crackzoo_hub.staging import staged
 from zoo import __version__
-from zoo.errors import ImageError, PredictionError
+from zoo.errors import ImageError, PredictionError, UsageError
 from zoo.imaging.masks import encode_mask
 from zoo.imaging.overlay import overlay
-from zoo.imaging.photos import count_pixels
+from zoo.inference.classifier import check_no_threshold
 from zoo.inference.detector import check_tile
 from zoo.inference.predictor import check_threshold
 from zoo.inspection import outputs
@@ -21,9 +21,9 @@ from zoo.inspection.cracks import check_scale, measure
 from zoo.inspection.findings import Box, Finding, Totals
 from zoo.inspection.inputs import find_photos
 from zoo.inspection.report import Report, picture
-from zoo.inspection.tables import open_tables
+from zoo.inspection.tables import open_class_table, open_tables
 from zoo.loading import build_predictor
-from zoo.parallel import available_cores, map_photos
+from zoo.parallel import available_cores, map_photos, pixels_if_known
 from zoo.pretrained import open_model
 
 
@@ -39,14 +39,20 @@ class Survey:
         threshold: float | None = None,
         threads: int | None = None,
         tile: int | None = None,
+        heat_maps: bool = False,
     ):
         check_scale(mm_per_pixel)
-        self.inputs = find_photos(paths)
         stored = open_model(model)
-        self.config, self._tile = stored.config, tile
+        self.inputs = find_photos(paths, stored.config.input)
+        self.config, self._tile, self._heat_maps = stored.config, tile, heat_maps
         check_tile(tile, self.config)
         self.out, self.mm_per_pixel, self.totals = out.expanduser(), mm_per_pixel, Totals()
-        self._threshold = check_threshold(stored.config.threshold if threshold is None else threshold)
+        self._threshold: float | None = check_threshold(stored.config.threshold if threshold is None else threshold)
+        if self.config.task == "classification":
+            check_no_threshold(threshold)
+            self._threshold = None
+        elif heat_maps:
+            raise UsageError("--heat-maps is for classifiers. Leave it out.")
         self._threads = threads or available_cores()
         self._predictor = build_predictor(stored, self._threads)
         self._settings = {
@@ -55,21 +61,18 @@ class Survey:
             "model": stored.name,
             "task": self.config.task,
             "classes": self.config.classes,
+            "input": self.config.input,
             "tile": tile,
+            "heat_maps": heat_maps,
             "weights_sha256": stored.weights_sha256,
             "threshold": self._threshold,
             "mm_per_pixel": mm_per_pixel,
         }
         outputs.claim(self.out, self._settings)
 
-    @property
-    def detects(self) -> bool:
-        """Whether the model gives boxes, and not masks."""
-        return self.config.task == "detection"
-
     def _segment(self, name: str, mask_path: Path) -> Finding:
         result = self._predictor.predict(self.inputs.photos[name], self._threshold)
-        cracks = measure(result.mask, result.image, self.mm_per_pixel)
+        cracks = measure(result.mask, result.image if self.config.input == "rgb" else None, self.mm_per_pixel)
         mask_path.parent.mkdir(parents=True, exist_ok=True)
         with staged(mask_path) as temporary:
             temporary.write_bytes(encode_mask(result.mask))
@@ -84,10 +87,26 @@ class Survey:
         boxes, (height, width) = [Box(label, score, *corners) for label, score, corners in rows], result.image.shape[:2]
         return Finding(name, "", width, height, [], picture(partial(result.draw, captions=False), bool(boxes)), boxes)
 
+    def _classify(self, name: str) -> Finding:
+        result = self._predictor.predict(self.inputs.photos[name])
+        drawn, (height, width) = picture(partial(result.draw, heat_map=self._heat_maps), False), result.image.shape[:2]
+        return Finding(
+            name,
+            "",
+            width,
+            height,
+            [],
+            drawn,
+            [],
+            dict(zip(result.classes, result.probabilities.tolist(), strict=True)),
+        )
+
     def _inspect(self, name: str) -> Finding:
         path, mask_path = self.inputs.photos[name], self.out / outputs.MASKS / f"{name}.png"
         try:
-            return self._detect(name) if self.detects else self._segment(name, mask_path)
+            if self.config.task == "segmentation":
+                return self._segment(name, mask_path)
+            return self._detect(name) if self.config.task == "detection" else self._classify(name)
         except ImageError as error:
             problem = str(error)
         except PredictionError as error:
@@ -96,22 +115,24 @@ class Survey:
             problem = f"Cannot inspect {path}: there is not enough memory. Cut it into parts."
         except OSError as error:
             problem = f"Cannot write the mask of {path} ({error.strerror})."
-        if not self.detects:
+        if self.config.task == "segmentation":
             with suppress(OSError):
                 mask_path.unlink()  # an earlier run's mask would pass for this one's
         return Finding(name, problem.replace(str(path), name))  # a report is passed on, so it holds no local paths
 
-    def _pixels(self, name: str) -> int:
-        with suppress(ImageError):  # it fails again, by name, when its turn comes
-            return count_pixels(self.inputs.photos[name])
-        return 0
+    def _tables(self) -> AbstractContextManager[Callable[[Finding], None]]:
+        if self.config.task == "segmentation":
+            return open_tables(self.out, self.mm_per_pixel)
+        if self.config.task == "detection":
+            return open_box_tables(self.out, self.mm_per_pixel, self.config.classes)
+        return open_class_table(self.out, self.config.classes)
 
     def run(self) -> Iterator[Finding]:
         """Inspect each photo, in order. The tables and the report appear once the last finding has been taken."""
-        tables = partial(open_box_tables, classes=self.config.classes) if self.detects else open_tables
-        with TemporaryFile(dir=self.out) as spool, tables(self.out, self.mm_per_pixel) as add_rows:
+        photos = self.inputs.photos
+        with TemporaryFile(dir=self.out) as spool, self._tables() as add_rows:
             report = Report(spool)
-            for finding in map_photos(self._inspect, self.inputs.photos, self._pixels, self._threads):
+            for finding in map_photos(self._inspect, photos, lambda name: pixels_if_known(photos[name]), self._threads):
                 add_rows(finding)
                 report.add(finding)
                 self.totals.add(finding)

@@ -69,7 +69,7 @@ def open_table(path: Path, columns: Sequence[str]) -> Iterator[Callable[[str, Ma
     # Excel reads UTF-8 only after a byte-order mark.
     with staged(path) as new, new.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
         writer = csv.DictWriter(file, columns)
-        writer.writeheader()
+        writer.writerow({column: as_cell(column) for column in columns})
         yield lambda image, row: writer.writerow({"image": _as_text(image)} | {k: _cell(k, v) for k, v in row.items()})
 
 
@@ -82,5 +82,29 @@ def open_tables(out: Path, mm_per_pixel: float | None) -> Iterator[Callable[[Fin
             image_row(finding.name, _image_row(finding, mm_per_pixel))
             for number, crack in enumerate(finding.cracks, 1):
                 crack_row(finding.name, {"crack": number, **vars(crack)})
+
+        yield add
+
+
+@contextmanager
+def open_class_table(out: Path, classes: Sequence[str]) -> Iterator[Callable[[Finding], None]]:
+    """Give a function that adds a classifier's finding."""
+    columns = (
+        "image",
+        "status",
+        "width_px",
+        "height_px",
+        "label",
+        "score",
+        *(f"{name}_score" for name in classes),
+        "error",
+    )
+    with open_table(out / IMAGES, columns) as image_row:
+
+        def add(finding: Finding) -> None:
+            scores = {f"{name}_score": value for name, value in finding.probabilities.items()}
+            found = {"label": finding.label, "score": max(scores.values(), default=None), **scores}
+            size = {"status": "ok", "width_px": finding.width, "height_px": finding.height}
+            image_row(finding.name, {"status": "failed", "error": finding.error} if finding.error else size | found)
 
         yield add

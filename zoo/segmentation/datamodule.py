@@ -18,6 +18,8 @@ from zoo.segmentation.datasets import Crops, Item, Photos, Source
 class SegmentationDataModule(ZooDataModule):
     """Crops of photos with masks. `augmentation` defaults to the subclass's own."""
 
+    task = "segmentation"
+
     def __init__(self, augmentation: Augmentation | None = None, **loading: Any):
         super().__init__(**loading)
         self.augmentation = augmentation

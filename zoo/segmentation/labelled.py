@@ -29,8 +29,6 @@ class LabelledDataModule(OwnLabels, SegmentationDataModule):
         scale: The range of enlargement of the crops.
     """
 
-    task = "segmentation"
-
     def __init__(
         self,
         path: str | Path,

@@ -69,7 +69,7 @@ class SegmentationModule(ZooModule):
             )
 
     def training_step(self, batch: dict[str, Tensor], _: int) -> Tensor:
-        images, target = batch["image"].contiguous(memory_format=torch.channels_last), batch["target"].float()
+        images, target = self.as_input(batch["image"]), batch["target"].float()
         self._check_classes(target.shape[1])
         try:
             output = self(images)

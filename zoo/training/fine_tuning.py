@@ -10,7 +10,6 @@ from zoo.config import NEW_HEAD_SHARE, ROAD_DAMAGE
 from zoo.data.catalog import NamedSet
 from zoo.data.labelled import LabelledData
 from zoo.data.labels.options import LabelOptions
-from zoo.errors import DataError
 from zoo.pretrained import HUB_PREFIX, StoredModel
 
 VALIDATIONS = 5
@@ -25,24 +24,17 @@ def default_steps(photos: int, mean_pixels: float, trained: bool) -> int:
     return int(round(min(max(steps, 400), 30_000), -2))
 
 
-def _segmentation(data: LabelledData | NamedSet) -> tuple[str, dict[str, Any]]:
-    loading = {"batch_size": 6, "crop_size": 224, "augmentation": AUGMENTATION}
-    if isinstance(data, LabelledData):
-        return "LabelledDataModule", loading
-    if not data.has_masks:
-        raise DataError(f"{data.name} is labelled with boxes. Train a detector on it, or name a set with masks.")
-    return "CrackDataModule", loading | {"sources": [{"name": data.name, "scale": [0.7, 1.4]}]}
-
-
-def _detection(data: LabelledData | NamedSet, start: StoredModel | str) -> tuple[str, dict[str, Any]]:
-    loading: dict[str, Any] = {"batch_size": 4}
-    if isinstance(start, StoredModel):
-        loading["crop_size"] = start.config.tile
-    if isinstance(data, LabelledData):
-        return "BoxDataModule", loading
-    if data.has_masks:
-        raise DataError(f"{data.name} is labelled with masks. Train a segmenter on it, or name a set with boxes.")
-    return "RddDataModule", loading
+def _loading(task: str, data: LabelledData | NamedSet, start: StoredModel | str) -> tuple[str, dict[str, Any]]:
+    """The datamodule's class and its settings."""
+    own = isinstance(data, LabelledData)
+    if task == "segmentation":
+        loading = {"batch_size": 6, "crop_size": 224, "augmentation": AUGMENTATION}
+        sources = {"sources": [{"name": data.name, "scale": [0.7, 1.4]}]}
+        return ("LabelledDataModule", loading) if own else ("CrackDataModule", loading | sources)
+    size = {"crop_size": start.config.tile} if isinstance(start, StoredModel) else {}
+    if task == "detection":
+        return "BoxDataModule" if own else "RddDataModule", {"batch_size": 4} | size
+    return "ThermalDataModule" if own else "RddCropsDataModule", {"batch_size": 16} | size
 
 
 def fine_tuning(
@@ -61,18 +53,19 @@ def fine_tuning(
         local = start.name if start.is_released else str(start.folder.path.absolute())
         top["start_from"] = HUB_PREFIX + start.name if "/" in start.name else local
         values = {"architecture": start.config.architecture, "options": start.config.options, **GENTLY}
-    detects = task == "detection"
-    kind, loading = _detection(data, start) if detects else _segmentation(data)
+    segments, (kind, loading) = task == "segmentation", _loading(task, data, start)
     if isinstance(data, LabelledData):
         photos, pixels, classes = len(data.samples("train")), data.mean_pixels, data.classes
         loading |= {"path": str(data.path), "labels": asdict(labels), "split_file": split_file and str(split_file)}
     else:
-        photos, pixels, classes = len(data.samples("train", root)), SMALL_PHOTO, ROAD_DAMAGE if detects else ("crack",)
-    values["classes"] = classes
+        photos, pixels, classes = len(data.samples("train", root)), SMALL_PHOTO, ("crack",) if segments else ROAD_DAMAGE
+    values |= {"classes": classes, "input": (labels.input if isinstance(data, LabelledData) else None) or "rgb"}
     if isinstance(start, StoredModel) and classes != start.config.classes:
         values["head_share"] = NEW_HEAD_SHARE
-    # A detector shrinks every photo to one size, so a larger one holds no more to learn.
-    steps = steps or default_steps(photos, SMALL_PHOTO if detects else pixels, isinstance(start, StoredModel))
+    # The other tasks shrink every photo to one size, so a larger one holds no more to learn.
+    steps = steps or default_steps(photos, pixels if segments else SMALL_PHOTO, isinstance(start, StoredModel))
+    if task == "classification":  # the whole network is a backbone
+        values["learning_rate"] = 5e-4 if isinstance(start, StoredModel) else 1e-3
     loading["steps_per_epoch"] = max(math.ceil(steps / VALIDATIONS), 50)
     top |= {
         "model": {"class_path": f"zoo.{task}.{task.title()}Module", "init_args": values},

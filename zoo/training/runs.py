@@ -20,11 +20,15 @@ _NEUTRAL = ("--data.root=", "--data.workers=", "--logger=", "--trainer.enable_pr
 
 @dataclass(frozen=True)
 class Request:
-    """What to run. `origin` is what the user asked for, in words, by which a repeated command is recognised."""
+    """What to run. `origin` is what the user asked for, in words, by which a repeated command is recognised.
+
+    Without `graph`, the model is saved with no ONNX file.
+    """
 
     recipe: Path
     overrides: list[str]
     origin: str
+    graph: bool = True
 
 
 def _write(path: Path, content: bytes) -> None:
@@ -54,7 +58,9 @@ class _Records(Callback):
         _write(self.run / ORIGIN, json.dumps(self.origin).encode())
 
 
-def _fit(recipe: Recipe, out: Path, origin: dict[str, str], checkpoint: Path | None) -> Recipe | None:
+def _fit(
+    recipe: Recipe, out: Path, origin: dict[str, str], checkpoint: Path | None, graph: bool = True
+) -> Recipe | None:
     model, trainer, run = recipe.model, recipe.trainer, out / RUN
     if recipe.config.start_from and not checkpoint:
         model.adopt(from_pretrained(recipe.config.start_from))
@@ -69,7 +75,7 @@ def _fit(recipe: Recipe, out: Path, origin: dict[str, str], checkpoint: Path | N
         model.on_load_checkpoint(kept)
         account["best_step"] = best[0]
     model.config = replace(model.config, training=account)
-    model.save_pretrained(out)
+    model.save_pretrained(out, graph=graph)
     return recipe
 
 
@@ -82,7 +88,7 @@ def start(request: Request, out: Path) -> Recipe | None:
     check_unused(out)
     shipped = request.recipe.parent == RECIPES and not _changes(request.overrides)
     origin = {"request": request.origin, "recipe": request.recipe.stem if shipped else "custom"}
-    return _fit(Recipe(request.recipe, request.overrides, out / RUN), out, origin, None)
+    return _fit(Recipe(request.recipe, request.overrides, out / RUN), out, origin, None, request.graph)
 
 
 def resume(out: Path, overrides: list[str], asked: str | None = None) -> Recipe | None:

@@ -7,9 +7,9 @@ from matplotlib.figure import Figure
 
 from zoo.data.labelled import LabelledData
 from zoo.data.samples import Split
-from zoo.evaluation.box_benchmark import open_benchmark
-from zoo.evaluation.entrants import score_model
-from zoo.evaluation.plots import plot_worst
+from zoo.evaluation.class_benchmark import ClassBenchmark
+from zoo.evaluation.entrants import open_benchmark, score_model
+from zoo.evaluation.plots import plot_confusion, plot_worst
 from zoo.evaluation.ranking import METRIC_TITLES
 from zoo.evaluation.results import Results
 from zoo.pretrained import open_model
@@ -17,7 +17,11 @@ from zoo.publishing import record_scores
 
 LEAST_GAIN = 0.005  # to count as better
 # The main score, how its scores by class start, and a second score with its title.
-REPORTED = {"segmentation": ("f1", "f1/", "f1_2px", "within 2 px"), "detection": ("map50", "ap50/", "f1", "F1")}
+REPORTED = {
+    "segmentation": ("f1", "f1/", "f1_2px", "within 2 px"),
+    "detection": ("map50", "ap50/", "f1", "F1"),
+    "classification": ("f1", "f1/", "accuracy", "accuracy"),
+}
 
 
 def plot_history(history: Sequence[tuple[int, float, float]], score: str, path: Path) -> None:
@@ -50,18 +54,24 @@ def score_run(
     split: Split = "val" if isinstance(data, LabelledData) and not data.samples("test") else "test"
     model = open_model(out)
     task = model.config.task
-    key, subject = REPORTED[task][0], "damage" if task == "detection" else "cracks"
+    key, subject = (
+        REPORTED[task][0],
+        {"segmentation": "cracks", "detection": "damage", "classification": "classes"}[task],
+    )
     after = score_model(model, benchmark := open_benchmark(task, data, split, root), device=device)
     record_scores(model, [after.score])
     after.write(run / "results")
     plot_worst(benchmark, run / "worst.jpg")
+    if isinstance(benchmark, ClassBenchmark):
+        plot_confusion({f"The {split} photos": benchmark.confusion()}, benchmark.names, run / "confusion.png")
     if key not in after.metrics:
         yield f"The {split} photos have no labelled {subject}, so there is no {METRIC_TITLES[key]}. Add some that do."
         return
     rows = "test photo(s), which training never saw" if split == "test" else "validation photo(s)"
     yield f"{subject.title()} on the {after.data['images']:,} {rows}:"
     earlier, before = open_model(start) if start else None, None
-    if earlier and (task == "segmentation" or set(earlier.config.classes) & set(model.config.classes)):
+    known = earlier and (task == "segmentation" or set(earlier.config.classes) & set(model.config.classes))
+    if earlier and known and earlier.config.input == model.config.input:
         yield _line("before", before := score_model(earlier, open_benchmark(task, data, split, root), device=device))
     yield _line("after", after)
     if split == "val":

@@ -20,27 +20,27 @@ def key(name: str) -> str:
 
 
 def choose_classes(
-    names: Iterable[str], chosen: Sequence[str], root: Path, boxes: bool = False
+    names: Iterable[str], chosen: Sequence[str], root: Path, task: str = "segmentation"
 ) -> tuple[tuple[str, ...], dict[str, int]]:
-    """The classes, and the channel of each name's `key` that is used. Unless they are of `boxes`, cracks come first.
+    """The classes, and the channel of each name's `key` that is used. For segmentation, cracks come first.
 
     Each of `chosen` is "name" or "name=class". With none, every name but the background is a class, and RDD2022's
     codes become its five classes.
     """
-    found = sorted(set(map(key, names)))
-    renamed = {name: name for name in found if not _NOT_A_CLASS.fullmatch(name)}
+    found, boxes, masks = sorted(set(map(key, names))), task == "detection", task == "segmentation"
+    renamed = {name: name for name in found if task == "classification" or not _NOT_A_CLASS.fullmatch(name)}
     if chosen:
         renamed = {key(each.partition("=")[0]): key(each.rpartition("=")[2]) for each in chosen}
         if unknown := [name for name in renamed if name not in found]:
             raise DataError(f"The labels in {root} have no {unknown[0]!r}. Give --classes some of: {', '.join(found)}.")
     elif boxes and all(map(_RDD_NAME.fullmatch, found)) and (RDD_CODES.keys() - {"repair"}) & set(found):
         renamed = {code: name for code, name in RDD_CODES.items() if code in found}
-    elif len(renamed) == 1 and not boxes:
+    elif len(renamed) == 1 and masks:
         renamed = dict.fromkeys(renamed, "crack")
     if not renamed:
         raise DataError(f"Nothing is labelled in {root}. Label some cracks, and export again.")
     classes = tuple(sorted(dict.fromkeys(renamed.values()), key=lambda name: (name != "crack", "crack" not in name)))
-    if boxes:
+    if not masks:
         classes = tuple(dict.fromkeys([*(name for name in ROAD_DAMAGE if name in classes), *renamed.values()]))
         if not all(classes):
             raise DataError(f"A class in {root} has no name. Name it, or choose the others with --classes.")

@@ -110,6 +110,6 @@ def _shared(first: Sequence[str], second: Sequence[str]) -> int:
 
 def _is_ours(path: Path) -> bool:
     marks = ("model.safetensors", "run/recipe.yaml", "report.html")
-    return path.name.endswith((CONTACT_SHEET, "-worst.jpg", "-curve.png")) or (
+    return path.name.endswith((CONTACT_SHEET, "-worst.jpg", "-curve.png", "confusion.png")) or (
         path.is_dir() and any((path / mark).exists() for mark in marks)
     )

@@ -62,7 +62,7 @@ def read_entries(folder: Folder, path: Path, chosen: Format | None, for_boxes: b
         raise DataError(
             f"{path} has {len(folder.photos):,} picture(s), but no {chosen or 'known'} labels. crackzoo reads masks "
             "(in a folder such as masks/, or named as a_mask.png), COCO JSON, LabelMe, CVAT XML, YOLO and Pascal VOC. "
-            "Name the folder that holds both the photos and the labels."
+            "Name the folder that holds both the photos and the labels. For classes, pass --task classification."
         )
     if not chosen and "voc" in found and len(found) == 2 and not for_boxes:  # boxes are often exported beside outlines
         chosen = next(name for name in found if name != "voc")

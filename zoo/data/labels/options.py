@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Format = Literal["masks", "coco", "labelme", "cvat", "yolo", "voc"]
+Format = Literal["masks", "coco", "labelme", "cvat", "yolo", "voc", "folders"]
 DrawnOn = Literal["upright", "stored"]
 Unlabelled = Literal["clean", "skip"]
 
@@ -21,6 +21,8 @@ class LabelOptions:
         unlabelled: What a photo without labels is: "clean", free of cracks, or to "skip". By default only those that
             the format declares to be empty are clean.
         drawn_on: Whether labels were drawn on "upright" photos, or on "stored" pixels before EXIF turns them.
+        input: What a network sees of each file, as in a model's config. The default is "rgb".
+        blocks: Cut each class's folder into this many runs of consecutive photos, each of which a split keeps whole.
     """
 
     format: Format | None = None
@@ -28,3 +30,5 @@ class LabelOptions:
     line_width: float = LINE_WIDTH
     unlabelled: Unlabelled | None = None
     drawn_on: DrawnOn | None = None
+    input: str | None = None
+    blocks: int = 0

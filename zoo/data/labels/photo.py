@@ -13,7 +13,8 @@ from zoo.data.labels.tones import Legend, count_tones
 from zoo.data.samples import Sample
 from zoo.errors import DataError
 from zoo.imaging.boxes import Boxes, sides, turn_boxes_upright
-from zoo.imaging.photos import read_photo, turn_upright
+from zoo.imaging.fusion import read_input
+from zoo.imaging.photos import turn_upright
 
 MOST_BOXES = 1000
 
@@ -25,7 +26,7 @@ class Reading:
     Attributes:
         channels: By a shape's name.
         legend: For mask images.
-        boxes: Each shape stands for the box around it.
+        task: For detection, each shape stands for the box around it. For classification, a photo has one, its class.
         numbering: The name of each class number, in a format that has them.
     """
 
@@ -33,8 +34,9 @@ class Reading:
     channels: Mapping[str, int]
     legend: Legend | None
     line_width: float
-    boxes: bool = False
+    task: str = "segmentation"
     numbering: Mapping[str, str] = field(default_factory=dict)
+    input: str = "rgb"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +81,7 @@ class LabelledPhoto(Sample):
         size = self.size[::-1] if self.orientation > 4 else self.size
         if self.label is None:
             return np.zeros((count, *self.size[::-1]), bool)
-        if reading.boxes:
+        if reading.task == "detection":
             marked, boxes = np.zeros((count, *self.size[::-1]), bool), self.read_boxes()
             for (left, top, right, bottom), channel in zip(
                 np.rint(boxes.corners).astype(int), boxes.classes, strict=True
@@ -100,14 +102,17 @@ class LabelledPhoto(Sample):
 
     def count_labels(self) -> tuple[int, ...]:
         """The pixels that each class marks, or its boxes. This also finds out whether the labels can be read."""
-        if self.reading.boxes:
+        if self.reading.task == "classification":
+            own = [self.reading.channels[key(shape.name)] for shape in self.shapes or ()]
+            return tuple(own.count(channel) for channel in range(len(self.reading.classes)))
+        if self.reading.task == "detection":
             return tuple(np.bincount(self.read_boxes().classes, minlength=len(self.reading.classes)).tolist())
         if self.label and (legend := self.reading.legend) and legend.background:
             return legend.count(count_tones(self.label), len(self.reading.classes))
         return tuple(int(np.count_nonzero(plane)) for plane in self.read_labels())
 
     def read_classes(self) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
-        return read_photo(self.photo), self.read_labels()
+        return read_input(self.photo, self.reading.input), self.read_labels()
 
     def read(self) -> tuple[NDArray[np.uint8], NDArray[np.bool_]]:
         photo, marked = self.read_classes()
