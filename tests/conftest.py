@@ -18,6 +18,7 @@ from hypothesis import settings
 from PIL import Image
 from scipy.io import savemat
 
+import tiny_classifier  # noqa: F401 (it registers itself)
 import tiny_detector  # noqa: F401 (it registers itself)
 import zoo
 from roads import export_boxes, road, roads, voc

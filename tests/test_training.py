@@ -7,7 +7,9 @@ import torch
 from torch.nn import functional
 
 import zoo
+from cameras import flir_jpeg, scene
 from conftest import QUIET
+from zoo.config import PAVEMENT_FEATURES
 from zoo.pretrained import open_model
 from zoo.segmentation import CrackDataModule, CrackLoss, SegmentationModule
 from zoo.segmentation.networks.logits import Logits
@@ -79,8 +81,17 @@ def test_a_plain_trainer_learns_and_its_logs_match_evaluate(data_root, crackzoo)
 
 @pytest.mark.parametrize("recipe", sorted(path.stem for path in RECIPES.glob("*.yaml")))
 def test_every_shipped_recipe_runs(recipe, data_root, crackzoo, monkeypatch, request):
-    detects = recipe.split(".")[0] in zoo.list_models("detection")
-    data_root = request.getfixturevalue("rdd_root") if detects else data_root
+    name, tag = recipe.split(".")
+    masks, thermal = name in zoo.list_models("segmentation"), name.startswith("efficientnet") and tag != "rdd2022"
+    data_root = data_root if masks else request.getfixturevalue("rdd_root")
+    for seed in range(45) if thermal else ():
+        folder = (
+            Path("pavement", PAVEMENT_FEATURES[seed % 9])
+            if tag == "paper"
+            else data_root / "thermal-ufersa" / ("Positive", "Negative")[seed % 2]
+        )
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / f"{seed}.jpg").write_bytes(flir_jpeg(*scene(seed, False)))
     monkeypatch.setattr("zoo.module.export_onnx", lambda *_: b"")  # slow, and tested with each architecture
     monkeypatch.setattr("zoo.training.summary.score_run", lambda *_: [])
     text = (RECIPES / f"{recipe}.yaml").read_text().replace("name: rdd2022", "name: noncrack")
@@ -88,7 +99,7 @@ def test_every_shipped_recipe_runs(recipe, data_root, crackzoo, monkeypatch, req
     brief = [
         "--steps=1",
         "--batch-size=2",
-        f"--crop-size={64 << detects}",
+        f"--crop-size={64 if masks else 128}",
         "--precision=32",
         "--trainer.limit_val_batches=1",
     ]

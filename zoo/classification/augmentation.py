@@ -22,8 +22,8 @@ def uneven_light(rng: np.random.Generator, photo: NDArray[np.uint8]) -> NDArray[
     It is meant to even light out. Given an illumination that is drawn at random at three scales, it does the reverse.
     """
     sigmas = LIGHT_SCALES[rng.integers(2)]
-    departure = sum(smooth_noise(rng, photo.shape, max(3 * sigma * len(photo) / 640, 1)) for sigma in sigmas)
-    gamma = np.float32(0.5) ** (np.float32(0.2) * departure)
+    departure = sum(sigma * smooth_noise(rng, photo.shape, max(3 * sigma * len(photo) / 640, 1)) for sigma in sigmas)
+    gamma = np.float32(0.5) ** (np.float32(0.5 / sum(sigmas)) * departure)
     return np.asarray(255 * (photo / np.float32(255)) ** gamma[..., None] + 0.5, np.uint8)
 
 
