@@ -26,8 +26,10 @@ CHANGES = {
 
 
 def build(entries: Sequence[Results]) -> dict[str, bytes]:
-    """The page, by name."""
+    """The page, by name, once every row has results."""
     by_name = {results.model.name: results for results in entries}
+    if not ROWS.keys() <= by_name.keys():
+        return {}
     rows = [by_name[name] for name in ROWS]
     ((steps, batch),) = {(row.model.training["steps"], row.model.training["batch"]) for row in rows}
     lines = [

@@ -16,6 +16,8 @@ import yaml
 
 import zoo
 from crackzoo_hub import CARD, CONFIG
+from zoo.data.labels.options import LabelOptions
+from zoo.data.opening import open_data
 from zoo.evaluation import leaderboard
 from zoo.evaluation.cost import measure_cost
 from zoo.evaluation.entrants import open_benchmark, score_model
@@ -39,13 +41,14 @@ BENCHMARKS = [
     ("deepcrack-aug", "test"),
 ]
 NAMES = sorted(zoo.list_pretrained(), key=lambda name: name not in DEFAULT_MODELS.values())
+DEMONSTRATIONS = ("efficientnet-b0.ufersa-fused",)  # whose scores are no headline
 _SCORES = re.compile(r"(?<=<!-- scores -->\n).*?(?=<!-- end of scores -->)", re.DOTALL)
 
 
 def benchmarks_of(name: str) -> list[tuple[str, str]]:
     """A set is scored whole only for a model that never trained on it."""
-    if (config := open_model(name).config).task == "detection":
-        return [("rdd2022", "test")]
+    if (config := open_model(name).config).task != "segmentation":
+        return [(config.training_data[-1].name, "test")]
     trained_on = [data.name for data in config.training_data]
     return [(data, split) for data, split in BENCHMARKS if split != "all" or data not in trained_on]
 
@@ -65,7 +68,10 @@ def score_missing(name: str) -> None:
             shutil.rmtree(folder)  # of weights that are no longer shipped
     for rows in benchmarks_of(name):
         if rows not in on_file:
-            print(score_model(stored, open_benchmark(stored.config.task, *rows)).write(RESULTS))
+            task, labels = stored.config.task, LabelOptions(input=stored.config.input)
+            data = open_data(rows[0], None, labels, lambda items, *_: items, task)
+            benchmark = open_benchmark(task, data if isinstance(data, str) else data.divided(), rows[1])
+            print(score_model(stored, benchmark).write(RESULTS))
 
 
 def save_untrained(name: str, results: Results, folder: Path) -> Path:
@@ -99,13 +105,13 @@ def readme_scores(entries: list[Results]) -> str:
     """A table for each task."""
     lines = []
     for task in DEFAULT_MODELS:
-        names = [name for name in NAMES if name in zoo.list_pretrained(task)]
+        names = [name for name in NAMES if name in zoo.list_pretrained(task) and name not in DEMONSTRATIONS]
         lines += [
             "",
             f"| Test set | Score | {' | '.join(f'`{name}`' for name in names)} |",
             "|---|---|" + "--:|" * len(names),
         ]
-        for ranking in rank([results for results in entries if results.task == task]):
+        for ranking in rank([results for results in entries if results.model.name in names]):
             scores = {
                 row.results.model.name: f"{row.score:.3f}" + " †" * (row.saw_set != "yes") for row in ranking.rows
             }

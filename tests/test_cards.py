@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 from PIL import Image
 
 import zoo
+from cameras import flir_jpeg, scene
 from conftest import REPOSITORY
 from crackzoo_hub.graph import check_self_contained
 from zoo.config import ModelConfig, TrainingData
@@ -50,6 +51,19 @@ def test_a_released_detectors_card_is_valid_and_its_usage_runs(name, cracked):
     assert names["result"].classes == config.classes
 
 
+@pytest.mark.parametrize("name", zoo.list_pretrained("classification"))
+def test_a_released_classifiers_card_is_valid_and_its_usage_runs(name, cracked):
+    card, config = ModelCard.load(RELEASED / name / "README.md"), open_model(name).config
+    assert (card.data.pipeline_tag, config.training["recipe"]) == ("image-classification", name)
+    opening = card.text.partition(f"# {name}\n\n")[2].splitlines()[0]
+    assert ("not for use in the field" in opening) == ("ufersa" in name)
+    Image.fromarray(cracked[0]).save("photo.jpg")
+    Path("FLIR0001.jpg").write_bytes(flir_jpeg(*scene(0, True)))
+    exec(re.search(r"```python\n(.*?)```", card.text, re.DOTALL)[1], names := {})
+    by_torch = zoo.from_pretrained(name).predict("photo.jpg" if config.input == "rgb" else "FLIR0001.jpg")
+    assert names["result"].probabilities == pytest.approx(by_torch.probabilities, abs=1e-4)
+
+
 @pytest.mark.parametrize("name", zoo.list_pretrained("segmentation"))
 def test_a_released_card_is_valid_and_its_usage_runs(name, cracked):
     card, config = ModelCard.load(RELEASED / name / "README.md"), open_model(name).config
@@ -82,6 +96,7 @@ def test_the_shipped_files_keep_to_their_budget():
     assert sum(path.stat().st_size for path in RELEASED.glob("cracknet-[sn].*/*")) < 14e6
     assert sum(path.stat().st_size for path in RELEASED.glob("*/*")) < 95e6
     assert sum(path.stat().st_size for path in RELEASED.glob("crackdet-s.*/*")) < 10e6
+    assert sum(path.stat().st_size for path in RELEASED.glob("efficientnet-*/*")) < 17e6
     graphs = list(RELEASED.glob("*/model.onnx"))
     assert {graph.parent.name for graph in graphs} == set(WITH_GRAPH)
     for graph in graphs:

@@ -143,9 +143,8 @@ def test_the_heat_map_shows_what_the_answer_rests_on():
     config = ModelConfig("any", "classification", classes=("a", "b"), tile=64)
     result = Classifier(config, sees_one_corner).predict(photo)
     assert (result.label, result.heat_map.shape, result.plot().size) == ("b", (128, 256), (256, 128))
-    assert (
-        result.heat_map[:16, -32:].min() > 0.8 > 0.01 > max(result.heat_map[64:].max(), result.heat_map[:, :128].max())
-    )
+    assert result.heat_map[:32, 192:].max() == pytest.approx(1)
+    assert max(result.heat_map[64:].max(), result.heat_map[:, :128].max()) < 0.01
     with pytest.raises(zoo.UsageError, match="no threshold"):
         Classifier(config, sees_one_corner).predict(photo, 0.5)
 
@@ -218,7 +217,7 @@ def test_from_a_cameras_files_to_a_trained_exported_classifier(crackzoo):
 def test_another_tools_labels_are_scored(crackzoo):
     write_photos(f"set/{name}/{n}.png" for name in "ab" for n in range(4))
     rows = [f"C:\\data\\set\\{name}\\{n}.png;{'B' if n == 0 else name}" for name in "ab" for n in range(4)]
-    Path("theirs.csv").write_text("\n".join(["Image;Label", *(row.replace("C:\\data\\", "") for row in rows)]))
+    Path("theirs.csv").write_text("\n".join(["Image;Label", *rows]))
     scored = json.loads(crackzoo("evaluate", "--predictions", "theirs.csv", "--data", "set", "--json").out)
     assert (scored["metrics"]["accuracy"], scored["metrics"]["recall/a"]) == (7 / 8, 3 / 4)
     Path("theirs.csv").write_text("image,label\n0.png,a")

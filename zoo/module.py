@@ -236,7 +236,8 @@ class ZooModule(LightningModule):
 
         def factor(step: int) -> float:
             if not isinstance(self.schedule, str):
-                return float(self.schedule**self.current_epoch)
+                trainer = self.trainer
+                return float(self.schedule ** (step * trainer.accumulate_grad_batches // trainer.num_training_batches))
             if not steps:
                 return 1
             left = max(1 - step / steps, 0)

@@ -1,9 +1,8 @@
 """Finding copies of a photo: the same file, or the same picture resized, recompressed, flipped or turned."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
 from hashlib import file_digest
 from pathlib import Path
 
@@ -35,15 +34,10 @@ class Fingerprint:
 
 def fingerprint(photo: Path, kind: str = "rgb") -> Fingerprint:
     """Look at one file, which also finds out whether it gives the input `kind`."""
-    return _looker(kind)(photo)
+    return _look_again(photo) if kind == "rgb" else _look(photo, kind)  # a pair can change while this file does not
 
 
-@cache
-def _looker(kind: str) -> Callable[[Path], Fingerprint]:
-    return by_file(partial(_look, kind=kind))
-
-
-def _look(photo: Path, kind: str) -> Fingerprint:
+def _look(photo: Path, kind: str = "rgb") -> Fingerprint:
     if kind == "rgb" and not is_radiometric(photo):
         size, orientation, grey = glance(photo, 8 * SIDE)
     else:  # as a viewer shows them, all of a thermal camera's pictures have the same logo and scale
@@ -55,6 +49,9 @@ def _look(photo: Path, kind: str) -> Fingerprint:
     with photo.open("rb") as file:
         digest = file_digest(file, "sha256").hexdigest()
     return Fingerprint(digest, size, orientation, np.asarray(detail / length if length > 1 else 0 * detail, np.float32))
+
+
+_look_again = by_file(_look)
 
 
 def _by_name(names: Sequence[Sequence[str]]) -> DisjointSet:

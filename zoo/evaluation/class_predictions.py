@@ -1,6 +1,7 @@
 """Another tool's class names, as a CSV with the columns image and label."""
 
 from collections import defaultdict
+from os.path import commonprefix
 from pathlib import Path, PureWindowsPath
 
 from zoo.data.labels.classes import key
@@ -13,7 +14,7 @@ from zoo.evaluation.class_benchmark import ClassBenchmark
 
 
 def read_class_predictions(path: Path, benchmark: ClassBenchmark) -> dict[ClassedPhoto, tuple[str, float]]:
-    """Each sample's label. A row names its sample by the end of its `name`, as much of it as is needed."""
+    """Each sample's label. It is that of the row whose path has the longest end in common with its own."""
     rows = defaultdict(list)
     with parsing(path, "a UTF-8 table whose first line names the columns image and label"):
         for row in read_table(path):
@@ -22,8 +23,8 @@ def read_class_predictions(path: Path, benchmark: ClassBenchmark) -> dict[Classe
     found = {}
     for sample in benchmark.samples:
         own = tuple(map(fold, sample.photo.with_name(sample.name).parts))
-        named = rows[own[-1]]
-        labels = {label for parts, label in named if own[-len(parts) :] == parts} or {label for _, label in named}
+        shared = [(len(commonprefix([own[::-1], parts[::-1]])), label) for parts, label in rows[own[-1]]]
+        labels = {label for count, label in shared if count == max(shared)[0]}
         if len(labels) != 1 or not labels <= set(benchmark.classes):
             raise DataError(
                 f"{path} must give {sample.photo.with_name(sample.name)} one of the labels "

@@ -116,7 +116,7 @@ class Comparison:
                     temporary.write_text(f"{content}\n", encoding="ascii")
             entrant.folds.append(np.array(json.loads(path.read_bytes())["confusion"]))
             yield entrant, fold
-        for name, content in tables(self.entrants, self.splits[0].classes).items():
+        for name, content in tables(self.entrants, self.splits[0].classes, self.splits[0].note).items():
             with staged(self.out / name) as temporary:
                 temporary.write_bytes(content)
         panels = {
@@ -125,7 +125,7 @@ class Comparison:
         plot_confusion(panels, self.splits[0].classes, self.out / "confusion.png")
 
 
-def tables(entrants: Sequence[Entrant], classes: Sequence[str]) -> dict[str, bytes]:
+def tables(entrants: Sequence[Entrant], classes: Sequence[str], note: str = "") -> dict[str, bytes]:
     """The scores of each entrant's folds pooled, as Markdown and as CSV."""
     header = [
         "Model",
@@ -149,6 +149,7 @@ def tables(entrants: Sequence[Entrant], classes: Sequence[str]) -> dict[str, byt
     csv.writer(sheet := StringIO(), lineterminator="\n").writerows([map(as_cell, row) for row in (header, *rows)])
     first, count = entrants[0].folds, sum(int(fold.sum()) for fold in entrants[0].folds)
     lines = [
+        *[f"**{note}**", ""] * bool(note),
         f"Pooled over {count:,} test photos in {len(first)} fold(s). Precision, recall and F1 are macro means.",
         "",
         *(

@@ -63,7 +63,8 @@ def fine_tuning(
     if isinstance(start, StoredModel) and classes != start.config.classes:
         values["head_share"] = NEW_HEAD_SHARE
     # The other tasks shrink every photo to one size, so a larger one holds no more to learn.
-    steps = steps or default_steps(photos, pixels if segments else SMALL_PHOTO, isinstance(start, StoredModel))
+    usual = default_steps(photos, pixels if segments else SMALL_PHOTO, isinstance(start, StoredModel))
+    steps = steps or (usual // 4 if task == "classification" else usual)  # a classifier's batches are larger
     if task == "classification":  # the whole network is a backbone
         values["learning_rate"] = 5e-4 if isinstance(start, StoredModel) else 1e-3
     loading["steps_per_epoch"] = max(math.ceil(steps / VALIDATIONS), 50)
