@@ -9,16 +9,17 @@ from pathlib import Path
 
 import flyr
 import numpy as np
-from flirimageextractor import FlirImageExtractor
+from flirimageextractor import Thermal
 
 import zoo
 from zoo.evaluation.cost import race
 
 
 def by_extractor(path: str) -> object:
-    extractor = FlirImageExtractor()
-    extractor.process_image(path)
-    return extractor.get_thermal_np()
+    """Its own parser, without the constructor, which downloads and loads a drone maker's SDK for every file."""
+    reader = Thermal.__new__(Thermal)
+    vars(reader).update(_filepath_exiftool="exiftool", _dtype=np.float32, _support_camera_model=())
+    return reader.parse(path)
 
 
 READERS = {

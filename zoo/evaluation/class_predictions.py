@@ -1,12 +1,11 @@
 """Another tool's class names, as a CSV with the columns image and label."""
 
 from collections import defaultdict
-from os.path import commonprefix
 from pathlib import Path, PureWindowsPath
 
 from zoo.data.labels.classes import key
 from zoo.data.labels.entries import parsing
-from zoo.data.labels.folder import fold
+from zoo.data.labels.folder import fold, shared_start
 from zoo.data.samples import ClassedPhoto
 from zoo.data.splitting import read_table
 from zoo.errors import DataError
@@ -23,7 +22,7 @@ def read_class_predictions(path: Path, benchmark: ClassBenchmark) -> dict[Classe
     found = {}
     for sample in benchmark.samples:
         own = tuple(map(fold, sample.photo.with_name(sample.name).parts))
-        shared = [(len(commonprefix([own[::-1], parts[::-1]])), label) for parts, label in rows[own[-1]]]
+        shared = [(shared_start(own[::-1], parts[::-1]), label) for parts, label in rows[own[-1]]]
         labels = {label for count, label in shared if count == max(shared)[0]}
         if len(labels) != 1 or not labels <= set(benchmark.classes):
             raise DataError(

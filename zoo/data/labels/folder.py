@@ -85,10 +85,10 @@ class Folder:
         def closeness(photo: Path) -> tuple[int, ...]:
             parts = [fold(part) for part in photo.parts]
             return (
-                _shared(parts[-2::-1], wanted[-2::-1]),
+                shared_start(parts[-2::-1], wanted[-2::-1]),
                 self._place(photo) == self._place(label),
                 split_in(*self.folders(photo)) == split,
-                _shared(photo.parts, label.parts),
+                shared_start(photo.parts, label.parts),
             )
 
         candidates = sorted(self.photos_named(wanted[-1]), key=closeness, reverse=True)
@@ -104,7 +104,8 @@ class Folder:
             self.notes.append(f"{len(files):,} {what} The first is {files[0]}.")
 
 
-def _shared(first: Sequence[str], second: Sequence[str]) -> int:
+def shared_start(first: Sequence[str], second: Sequence[str]) -> int:
+    """How many parts two paths have in common before they differ."""
     return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False)))
 
 
