@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from zoo.evaluation.results import PROTOCOL, Entrant, Results
+from zoo.evaluation.results import PROTOCOLS, Entrant, Results
 
 COST = {"parameters": 1200000, "gflop": 2.0, "latency_ratio": 0.05, "threads": 2}
 
@@ -27,7 +27,12 @@ def add(
             "fingerprint": fingerprint,
             "note": "",
         },
-        protocol={"name": PROTOCOL, "threshold": 0.5 if own else 0.2, "own_threshold": own, "tolerance_px": 2},
+        protocol={
+            "name": PROTOCOLS["segmentation"],
+            "threshold": 0.5 if own else 0.2,
+            "own_threshold": own,
+            "tolerance_px": 2,
+        },
         metrics={"f1": f1, "f1_2px": f1, "ods": 1 - f1},
         intervals={"f1": (f1 - 0.01, f1 + 0.01)},
         false_cracks_per_image=None,

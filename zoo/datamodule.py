@@ -174,7 +174,7 @@ class OwnLabels:
     @property
     def input(self) -> str | None:
         """What a network sees of its files."""
-        return self.labels and self.labels.input
+        return self.labels.input if self.labels else None
 
     @property
     def training_data(self) -> list[TrainingData]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -23,7 +24,7 @@ def uneven_light(rng: np.random.Generator, photo: NDArray[np.uint8]) -> NDArray[
     """
     sigmas = LIGHT_SCALES[rng.integers(2)]
     departure = sum(sigma * smooth_noise(rng, photo.shape, max(3 * sigma * len(photo) / 640, 1)) for sigma in sigmas)
-    gamma = np.float32(0.5) ** (np.float32(0.5 / sum(sigmas)) * departure)
+    gamma = np.exp2(np.asarray(departure, np.float32) * (-0.5 / sum(sigmas)))
     return np.asarray(255 * (photo / np.float32(255)) ** gamma[..., None] + 0.5, np.uint8)
 
 
@@ -66,12 +67,11 @@ class ClassAugmentation:
         linear = cv2.getRotationMatrix2D((0, 0), tilt, zoom * side / own)[:: -1 if turn else 1, :2]
         linear = linear * np.array([[rng.choice([-1, 1])], [-1 if upend else 1]])
         matrix = np.column_stack([linear, (side - 1) / 2 + side * shift - linear @ np.full(2, (own - 1) / 2)])
-        photo, heat = (
-            None
-            if layer is None
-            else np.asarray(cv2.warpAffine(layer, matrix, (side, side), borderMode=cv2.BORDER_REFLECT))
+        moved: list[Any] = [
+            None if layer is None else cv2.warpAffine(layer, matrix, (side, side), borderMode=cv2.BORDER_REFLECT)
             for layer in layers
-        )
+        ]
+        photo, heat = moved
         if photo is not None and rng.random() < self.lighting:
             photo = uneven_light(rng, photo)
         if photo is not None and rng.random() < self.noise:

@@ -1,5 +1,6 @@
 """`crackzoo compare`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -33,6 +34,7 @@ def compare(
 ) -> None:
     """Cross-validate a classifier on your photos, for several inputs or architectures side by side."""
     from zoo.cli.train import quieten_lightning
+    from zoo.data.catalog import ROOT_VARIABLE
     from zoo.data.labels.options import LabelOptions
     from zoo.data.opening import open_data
     from zoo.pretrained import DEFAULT_MODELS
@@ -42,6 +44,8 @@ def compare(
     if not kinds or set(kinds) - set(INPUTS) or folds == 2:
         raise UsageError(f"--inputs takes some of {', '.join(INPUTS)}, and --folds takes 1, or 3 or more.")
     options.import_all(imports)
+    if data_root:
+        os.environ[ROOT_VARIABLE] = str(data_root)
     names = [f"efficientnet-b{size}" for size in range(8)] if models == "b0-b7" else options.listed(models)
     # Checking the files for the input that needs the most of them finds any fault before training starts.
     labels = LabelOptions(

@@ -44,7 +44,10 @@ def _fine_tuning(
 
     start = model if not model or model in list_models() else open_model(model)
     if start:
-        task = (find_architecture(start) if isinstance(start, str) else start.config).task
+        own = (find_architecture(start) if isinstance(start, str) else start.config).task
+        if task not in (None, own):
+            raise UsageError(f"{model} is for {own}, not {task}. Leave --task or --model out.")
+        task = own
     if isinstance(start, StoredModel):
         labels = replace(labels, input=labels.input or start.config.input)
     opened = open_data(data, root, labels, options.progress, task)

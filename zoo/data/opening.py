@@ -23,6 +23,10 @@ def open_data(
     if data in NAMED_SETS and (root or os.environ.get(ROOT_VARIABLE) or not exists):
         named = NAMED_SETS[data].suiting(task or NAMED_SETS[data].tasks[0])
         if named.tasks != ("classification",):
+            if options.input not in (None, "rgb"):
+                raise DataError(
+                    f"{data} has plain photos, which cannot give the input {options.input}. Name thermal images."
+                )
             return data
         options = replace(options, classes=["positive=cracked", "negative=uncracked"], blocks=5)
         return replace(

@@ -58,7 +58,7 @@ def crops(split: Split, root: str | os.PathLike[str] | None = None) -> list[Clas
         with opened(frame.photo) as image:
             size = np.array(image.size)
         for corners, label in zip(frame.boxes.corners, frame.boxes.classes.tolist(), strict=True):
-            side = int(min(max(sides(corners).max(), SMALLEST_CROP), size.min()))
+            side = min(max(int(sides(corners).max()), SMALLEST_CROP), int(size.min()))
             left, top = np.rint((corners[:2] + corners[2:] - side) / 2).clip(0, size - side).astype(int).tolist()
             found.append(ClassedPhoto(frame.photo, label, looks_down=frame.looks_down, window=(left, top, side)))
     return found

@@ -63,12 +63,15 @@ def quantise(graph: bytes, batches: Iterable[NDArray[np.float32]]) -> bytes:
     inner = [node.name for node in convolutions[1:] if node.output[0] in feeding]
     if not inner:
         raise ModelError("The network has no convolutions between its first and its last to make int8. Use fp16.")
+    # A ReLU that is named with its convolution becomes part of it, so no range is spent on negative values.
+    outputs = {node.output[0] for node in convolutions if node.name in inner}
+    inner += [node.name for node in model.graph.node if node.op_type == "Relu" and node.input[0] in outputs]
     with TemporaryDirectory() as folder, quiet(logging.getLogger()):
         quantization.quantize_static(
             model,
             path := Path(folder, "int8.onnx"),
             _Batches(batches),
-            op_types_to_quantize=["Conv"],
+            op_types_to_quantize=["Conv", "Relu"],
             nodes_to_quantize=inner,
             per_channel=True,
             # Without VNNI, x86 sums pairs of products in 16 bits, which weights of the full 8 would overflow.

@@ -19,6 +19,6 @@ def scores(confusion: NDArray[np.integer], classes: Sequence[str]) -> dict[str, 
         **{
             f"{key}/{classes[index]}": float(values[index])
             for key, values in each.items()
-            for index in np.flatnonzero(seen)
+            for index in np.flatnonzero(seen).tolist()
         },
     }

@@ -60,7 +60,7 @@ class Classifier:
             for column, fall in enumerate(whole - log_odds(covered)):
                 falls[:, row : row + 2, column : column + 2] += np.array([fall, 1])[:, None, None]
         heat = (falls[0] / falls[1]).clip(min=0)
-        return np.asarray(cv2.resize(heat / max(heat.max(), 1e-6), picture.shape[1::-1]), np.float32)
+        return np.asarray(cv2.resize(heat / max(float(heat.max()), 1e-6), picture.shape[1::-1]), np.float32)
 
     @overload
     def predict(self, photo: Source, threshold: None = None) -> Classification: ...

@@ -1,13 +1,13 @@
-# The paper's network, from scratch, for a GPU.
+# The paper's network, from scratch, at a length that fits a CPU.
 seed_everything: 0
 model:
   class_path: zoo.detection.DetectionModule
   init_args: {architecture: bt-yolo, learning_rate: 3.0e-3, schedule: cosine}
 data:
   class_path: zoo.detection.RddDataModule
-  init_args: {batch_size: 64, crop_size: 352, steps_per_epoch: 1800, cache_gb: 6}
+  init_args: {batch_size: 8, crop_size: 288, steps_per_epoch: 1000, cache_gb: 6}
 trainer:
-  max_steps: 7200
+  max_steps: 6000
   callbacks:
     - class_path: lightning.pytorch.callbacks.EMAWeightAveraging
       init_args: {decay: 0.97, update_every_n_steps: 10}

@@ -111,9 +111,9 @@ class Comparison:
             path = self.out / FOLDS / f"{sha256(repr(settings).encode() + data.split_list()).hexdigest()[:16]}.json"
             if not path.exists():
                 record = {"model": entrant.model, "input": entrant.input, "fold": fold, "classes": data.classes}
-                content = json.dumps(record | {"confusion": self._train(entrant, data).tolist()})
+                text = json.dumps(record | {"confusion": self._train(entrant, data).tolist()})
                 with staged(path) as temporary:
-                    temporary.write_text(f"{content}\n", encoding="ascii")
+                    temporary.write_text(f"{text}\n", encoding="ascii")
             entrant.folds.append(np.array(json.loads(path.read_bytes())["confusion"]))
             yield entrant, fold
         for name, content in tables(self.entrants, self.splits[0].classes, self.splits[0].note).items():

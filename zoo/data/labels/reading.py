@@ -167,6 +167,8 @@ def _read_entries(
             kept = [entry for entry in found if entry.shapes and key(entry.shapes[0].name) in chosen]
             folder.set_photos([entry.photo for entry in kept or found])
         return "folders", found, "classification"
+    if options.blocks:
+        raise UsageError("--blocks is for a folder for each class. Leave it out, or pass --task classification.")
     folder.set_photos(without_partners(folder.photos, folder.root))
     kind, found = read_entries(folder, path, options.format, task == "detection")
     kinds = {shape.kind for entry in found for shape in entry.shapes or ()}
