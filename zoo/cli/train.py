@@ -64,6 +64,8 @@ def _fine_tuning(
 
 def quieten_lightning() -> None:
     """Its notices are about how crackzoo calls it, which a user cannot act on."""
+    import lightning  # noqa: F401 (it sets its loggers' levels as it is imported)
+
     notices = "LightningCLI's args|You're resuming|.*LeafSpec|.*does not have many workers|.*the logging interval"
     warnings.filterwarnings("ignore", f"{notices}|The `srun` command|.*Grad strides")
     for name in ("lightning.pytorch", "lightning.fabric"):

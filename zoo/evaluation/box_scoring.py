@@ -58,7 +58,9 @@ def precision_by_recall(
     """At each of `RECALLS`, the best precision that reaches it, for one class's ranked hits, each `weights` times."""
     at, weights = np.flatnonzero(hits), np.ones(len(hits), int) if weights is None else weights
     true = np.cumsum(weights[at])
-    envelope = np.maximum.accumulate((true / np.maximum(np.cumsum(weights)[at], 1))[::-1])[::-1]
+    taken = np.cumsum(weights)[at]
+    precision = true / taken.clip(min=1)
+    envelope = np.maximum.accumulate(precision[::-1])[::-1]
     return np.asarray(np.append(envelope, 0)[np.searchsorted(true / truths, RECALLS)], np.float64)
 
 

@@ -35,12 +35,16 @@ class Boxes(NamedTuple):
 
 def sides(corners: NDArray[np.floating]) -> NDArray[np.floating]:
     """…×2 widths and heights."""
-    return np.asarray(corners[..., 2:] - corners[..., :2])
+    extent: NDArray[np.floating] = corners[..., 2:] - corners[..., :2]
+    return extent
 
 
 def shared_area(first: NDArray[np.floating], second: NDArray[np.floating]) -> NDArray[np.floating]:
     """The K×M areas in which K boxes overlap M others."""
-    extent = np.minimum(first[:, None, 2:], second[:, 2:]) - np.maximum(first[:, None, :2], second[:, :2])
+    # In steps: mypy takes minutes over NumPy's overloads when these are one expression.
+    rows = first[:, None]
+    ends, starts = np.minimum(rows, second), np.maximum(rows, second)
+    extent = ends[..., 2:] - starts[..., :2]
     return np.asarray(extent.clip(min=0).prod(axis=2))
 
 
