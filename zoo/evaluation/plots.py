@@ -36,7 +36,7 @@ def plot_precision_recall(benchmark: Benchmark | BoxBenchmark, title: str, path:
         axes.plot(own["recall"] or 0, own["precision"] or 0, "o", label=f"its threshold: F1 {own['f1']:.3f}")
     axes.set_title(title, parse_math=False, fontsize=10)
     axes.grid(alpha=0.3)
-    for label in axes.legend(loc="lower left").get_texts():
+    for label in axes.legend(loc="best").get_texts():
         label.set_parse_math(False)
     figure.savefig(path, dpi=120)
 

@@ -46,7 +46,7 @@ def overlay(
 
 def spotlight(photo: NDArray[np.uint8], heat: NDArray[np.float32]) -> NDArray[np.uint8]:
     """A photo dimmed where `heat`, in 0..1 and of any size, is low. Colours would be mistaken for a thermal image's."""
-    light = 0.3 + 0.7 * np.sqrt(resize(heat, photo.shape[1::-1]))
+    light = 0.2 + 0.8 * resize(heat, photo.shape[1::-1])
     lit = photo * np.atleast_3d(light)
     return lit.astype(np.uint8)
 
