@@ -205,7 +205,7 @@ def test_loading_leaves_the_random_sequence_alone(folder):
 
 
 def test_the_registry_names_its_choices():
-    with pytest.raises(zoo.ModelError, match="Choose from cracknet-s"):
+    with pytest.raises(zoo.ModelError, match=r"Choose from .*cracknet-s"):
         zoo.create_model("cracknet")
     with pytest.raises(zoo.UsageError, match="no task 'segment'"):
         zoo.list_models("segment")

@@ -113,7 +113,13 @@ def test_temperature_files_that_are_not_celsius_or_not_whole_are_refused():
     Image.fromarray(CELSIUS.astype(np.float32) + 273.15).save("a.tif")
     with pytest.raises(zoo.ImageError, match="kelvins"):
         zoo.read_thermal("a.tif")
-    for text, message in ((f"Unit: °F\n{table()}", "°F"), (table()[:-40], "rows of one length"), ("", "8×8")):
+    for text, message in (
+        (f"Unit: °F\n{table()}", "°F"),
+        (table()[:-40], "rows of one length"),
+        (table().replace(",", ",NaN", 1), "NaN.* is not a number"),
+        ("NaN" + table()[5:], "rows of one length"),
+        ("", "8×8"),
+    ):
         Path("a.csv").write_text(text, "utf-8")
         with pytest.raises(zoo.ImageError, match=rf"a\.csv.*{message}"):
             zoo.read_thermal("a.csv")

@@ -120,10 +120,10 @@ def test_a_stopped_run_resumes_to_the_same_weights(data_root, crackzoo, monkeypa
     assert crackzoo(*train, "whole").status == 0
     record = SegmentationModule.record_step
 
-    def stop_at_six(model, images):
+    def stop_at_six(model, *arguments):
         if model.global_step == 6:
             raise OSError("power cut")
-        record(model, images)
+        return record(model, *arguments)
 
     with monkeypatch.context() as patch:
         patch.setattr(SegmentationModule, "record_step", stop_at_six)

@@ -41,7 +41,7 @@ def read_csv(path: Path) -> NDArray[np.float32]:
     try:
         if path.stat().st_size > MOST_BYTES:
             raise ValueError(f"it is over the limit of {MOST_BYTES // 2**20} MB")
-        text = path.read_text("utf-8-sig", "replace")
+        text = path.read_text("utf-8-sig", "replace").replace("\N{MINUS SIGN}", "-")
         if unit := _OTHER_UNIT.search(text[:4000].replace("\ufffd", "°")):
             raise ValueError(f"it is in {unit[0]}")
         lines = text.rstrip().splitlines() or [""]
@@ -49,11 +49,13 @@ def read_csv(path: Path) -> NDArray[np.float32]:
             (each for each in "\t;," if each in lines[len(lines) // 2]), " "
         )  # with ";", a comma is decimal
         rows = filter(None, map(_numbers, csv.reader(lines, delimiter=delimiter, skipinitialspace=True)))
-        table = list(dropwhile(lambda row: len(row) < 8 or not all(map(_NUMBER.fullmatch, row)), rows))
-        if len(table) < 8 or len(set(map(len, table[1:]))) > 1 or len(table[1]) - len(table[0]) not in (0, 1):
+        table = list(dropwhile(lambda row: sum(bool(_NUMBER.fullmatch(cell)) for cell in row) < 8, rows))
+        if table and table[0] in ([str(n) for n in range(first, first + len(table[0]))] for first in (0, 1)):
+            table = [row[-len(table[0]) :] for row in table[1:]]  # its columns, and perhaps its rows, were numbered
+        if len(table) < 8 or len(set(map(len, table))) > 1:
             raise ValueError("it is not a table of at least 8×8 numbers, with rows of one length")
-        if table[0] in ([str(n) for n in range(first, first + len(table[0]))] for first in (0, 1)):  # numbered columns
-            table = [row[-len(table[0]) :] for row in table[1:]]
+        if wrong := [cell for row in table for cell in row if not _NUMBER.fullmatch(cell)]:
+            raise ValueError(f"the value {wrong[0]!r} is not a number")
         return checked(np.array([[float(cell.replace(",", ".")) for cell in row] for row in table]), str(path))
     except ImageError:
         raise

@@ -41,7 +41,8 @@ def choose_classes(
         raise DataError(f"Nothing is labelled in {root}. Label some cracks, and export again.")
     classes = tuple(sorted(dict.fromkeys(renamed.values()), key=lambda name: (name != "crack", "crack" not in name)))
     if not masks:
-        classes = tuple(dict.fromkeys([*(name for name in ROAD_DAMAGE if name in classes), *renamed.values()]))
+        known = set(classes) <= set(ROAD_DAMAGE)
+        classes = tuple(name for name in (ROAD_DAMAGE if known else dict.fromkeys(renamed.values())) if name in classes)
         if not all(classes):
             raise DataError(f"A class in {root} has no name. Name it, or choose the others with --classes.")
     elif "crack" not in classes[0] or not all(classes):
