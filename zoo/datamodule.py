@@ -12,7 +12,9 @@ import cv2
 from lightning import LightningDataModule
 from torch.utils.data import DataLoader, Dataset, DistributedSampler, default_collate
 
-from zoo.config import ModelConfig, TrainingData
+from zoo.config import ROAD_DAMAGE, ModelConfig, TrainingData
+from zoo.data import rdd2022
+from zoo.data.catalog import named_set
 from zoo.data.labelled import LabelledData
 from zoo.data.labels.options import LabelOptions
 from zoo.data.opening import open_labelled
@@ -149,6 +151,20 @@ class ZooDataModule(LightningDataModule):
 
     def test_dataloader(self) -> dict[str, DataLoader[Any]]:
         return self._photo_loaders("test")
+
+
+class RddLabels:
+    """What the datamodules for RDD2022 share."""
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """For `model.with_classes`."""
+        return ROAD_DAMAGE
+
+    @property
+    def training_data(self) -> list[TrainingData]:
+        """Credit and terms, which a model records when it is fitted."""
+        return named_set(rdd2022.NAME).credits
 
 
 class OwnLabels:

@@ -22,6 +22,16 @@ class Normalise(nn.Module):
         return (images - self.mean) / self.std
 
 
+class Decoded(nn.Module):
+    """A network whose output a subclass's `forward` turns into what predictors and exports call `output_name`."""
+
+    output_name = "probabilities"
+
+    def __init__(self, network: nn.Module):
+        super().__init__()
+        self.network = network
+
+
 class Depthwise(nn.Conv2d):
     """Stays in float32 under CPU autocast: oneDNN's bfloat16 gradients for it are up to 100 times slower."""
 
@@ -43,6 +53,11 @@ def unit(inputs: int, outputs: int, kernel: int = 3) -> nn.Sequential:
     """A convolution, batch norm and ReLU, which runtimes fuse into one step."""
     convolution = nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+def projection(inputs: int, outputs: int) -> nn.Sequential:
+    """A 1×1 convolution and batch norm, with no activation."""
+    return nn.Sequential(nn.Conv2d(inputs, outputs, 1, bias=False), nn.BatchNorm2d(outputs))
 
 
 def mobile_stages(backbone: str, pretrained: bool) -> tuple[nn.ModuleList, list[int], Normalise]:

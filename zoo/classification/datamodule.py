@@ -9,12 +9,10 @@ from torch.utils.data import Dataset
 
 from zoo.classification.augmentation import ClassAugmentation
 from zoo.classification.datasets import ClassedPhotos, Pictures
-from zoo.config import ROAD_DAMAGE, TrainingData
 from zoo.data import rdd2022
-from zoo.data.catalog import named_set
 from zoo.data.labels.options import LabelOptions
 from zoo.data.samples import ClassedPhoto, Split
-from zoo.datamodule import OwnLabels, ZooDataModule
+from zoo.datamodule import OwnLabels, RddLabels, ZooDataModule
 
 
 class ClassificationDataModule(ZooDataModule):
@@ -78,7 +76,7 @@ class ThermalDataModule(OwnLabels, ClassificationDataModule):
         return [replace(photo, looks_down=self.looks_down) for photo in self.having(split).classed(split)]
 
 
-class RddCropsDataModule(ClassificationDataModule):
+class RddCropsDataModule(RddLabels, ClassificationDataModule):
     """The square around each of RDD2022's boxes, in the split that keeps each place whole.
 
     Args:
@@ -88,15 +86,6 @@ class RddCropsDataModule(ClassificationDataModule):
     def __init__(self, root: str | Path | None = None, **loading: Any):
         super().__init__(**loading)
         self.root = root
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return ROAD_DAMAGE
-
-    @property
-    def training_data(self) -> list[TrainingData]:
-        """Credit and terms, which a model records when it is fitted."""
-        return named_set(rdd2022.NAME).credits
 
     def photos(self, split: Split) -> Sequence[ClassedPhoto]:
         return rdd2022.crops(split, self.root)

@@ -12,16 +12,11 @@ from torchmetrics.classification import MulticlassConfusionMatrix
 from zoo.config import PAVEMENT_FEATURES
 from zoo.evaluation import class_scoring
 from zoo.inference.classifier import Classifier
+from zoo.layers import Decoded
 from zoo.module import ZooModule
 
 
-class _Probabilities(nn.Module):
-    output_name = "probabilities"
-
-    def __init__(self, network: nn.Module):
-        super().__init__()
-        self.network = network
-
+class _Probabilities(Decoded):
     def forward(self, images: Tensor) -> Tensor:
         return torch.softmax(self.network(images).float(), dim=1)
 

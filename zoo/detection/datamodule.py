@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from torch.utils.data import Dataset
 
-from zoo.config import DETECTOR_SIDE, ROAD_DAMAGE, TrainingData
+from zoo.config import DETECTOR_SIDE
 from zoo.data import rdd2022
-from zoo.data.catalog import named_set
 from zoo.data.samples import BoxedPhoto, Split
-from zoo.datamodule import ZooDataModule
+from zoo.datamodule import RddLabels, ZooDataModule
 from zoo.detection.datasets import BoxedPhotos, Mosaics, collate
 from zoo.detection.mosaic import BoxAugmentation
 from zoo.errors import UsageError
@@ -70,7 +69,7 @@ class DetectionDataModule(ZooDataModule):
         return subsets
 
 
-class RddDataModule(DetectionDataModule):
+class RddDataModule(RddLabels, DetectionDataModule):
     """RDD2022, in the split that keeps each place whole.
 
     Args:
@@ -83,15 +82,6 @@ class RddDataModule(DetectionDataModule):
         super().__init__(**loading)
         self.root, self.countries = root, countries
         self._photos: dict[Split, list[BoxedPhoto]] = {}
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return ROAD_DAMAGE
-
-    @property
-    def training_data(self) -> list[TrainingData]:
-        """Credit and terms, which a model records when it is fitted."""
-        return named_set(rdd2022.NAME).credits
 
     def photos(self, split: Split) -> Sequence[BoxedPhoto]:
         if split not in self._photos:

@@ -15,15 +15,12 @@ from zoo.detection.metrics import BoxScores
 from zoo.errors import ModelError
 from zoo.evaluation import box_scoring
 from zoo.inference.detector import Detector
+from zoo.layers import Decoded
 from zoo.module import ZooModule
 
 
-class _Rows(nn.Module):
+class _Rows(Decoded):
     output_name = "candidates"
-
-    def __init__(self, network: nn.Module):
-        super().__init__()
-        self.network = network
 
     def forward(self, images: Tensor) -> Tensor:
         if not isinstance(output := self.network(images), Candidates):
@@ -71,7 +68,9 @@ class DetectionModule(ZooModule):
         return self.record_step(images, loss)
 
     def _metric(self, loader: int) -> BoxScores:
-        return self._scores.setdefault(loader, BoxScores(self.config.classes)).to(self.device)
+        if loader not in self._scores:
+            self._scores[loader] = BoxScores(self.config.classes)
+        return self._scores[loader].to(self.device)
 
     def validation_step(self, item: Sequence[Any], _: int, dataloader_idx: int = 0) -> None:
         if not item:

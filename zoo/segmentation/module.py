@@ -12,18 +12,13 @@ from torch import Tensor, nn
 from zoo.errors import DataError, UsageError
 from zoo.evaluation import scoring
 from zoo.inference.predictor import Predictor
+from zoo.layers import Decoded
 from zoo.module import ZooModule
 from zoo.segmentation.losses import CrackLoss, SegmentationLoss
 from zoo.segmentation.metrics import CrackScores
 
 
-class _Probabilities(nn.Module):
-    output_name = "probabilities"
-
-    def __init__(self, network: nn.Module):
-        super().__init__()
-        self.network = network
-
+class _Probabilities(Decoded):
     def forward(self, images: Tensor) -> Tensor:
         return torch.sigmoid(self.network(images))
 

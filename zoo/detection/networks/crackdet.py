@@ -7,14 +7,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from zoo.detection.candidates import Candidates, by_cell, cells_of
-from zoo.layers import Depthwise, mobile_stages, unit
+from zoo.layers import Depthwise, mobile_stages, projection, unit
 
 STRIDES = (8, 16)
 REACH = 2.0  # in strides, from a cell to each side of its box before training
-
-
-def _linear(inputs: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, 1, bias=False), nn.BatchNorm2d(outputs))
 
 
 class _Strips(nn.Module):
@@ -26,7 +22,7 @@ class _Strips(nn.Module):
             Depthwise(width, width, shape, padding=(shape[0] // 2, shape[1] // 2), groups=width, bias=False)
             for shape in ((1, length), (length, 1))
         )
-        self.mix = nn.Sequential(unit(width, 2 * width, 1), _linear(2 * width, width))
+        self.mix = nn.Sequential(unit(width, 2 * width, 1), projection(2 * width, width))
 
     def forward(self, x: Tensor) -> Tensor:
         mixed: Tensor = self.mix(x + self.along(x) + self.down(x))
@@ -64,10 +60,10 @@ class CrackDet(nn.Module):
         self.stages, channels, _ = mobile_stages(backbone, pretrained_backbone)
         for level, depth in zip((3, 4), depths, strict=True):
             self.stages[level] = nn.Sequential(*list(self.stages[level].children())[: max(depth, 1)])
-        self.laterals = nn.ModuleList(_linear(c, w) for c, w in zip(channels[2:], widths, strict=True))
-        self.coarse = nn.Sequential(_Strips(coarse, strip), _Strips(coarse, strip), _linear(coarse, middle))
+        self.laterals = nn.ModuleList(projection(c, w) for c, w in zip(channels[2:], widths, strict=True))
+        self.coarse = nn.Sequential(_Strips(coarse, strip), _Strips(coarse, strip), projection(coarse, middle))
         self.middle = nn.Sequential(unit(middle, middle), _Strips(middle, strip), unit(middle, middle))
-        self.reduce, self.fine = _linear(middle, fine), unit(fine, fine)
+        self.reduce, self.fine = projection(middle, fine), unit(fine, fine)
         self.box_heads = nn.ModuleList(nn.Conv2d(width, 4, 1) for width in (fine, middle))
         self.class_heads = nn.ModuleList(nn.Conv2d(width, num_classes, 1) for width in (fine, middle))
         for head in self.class_heads:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from zoo.layers import mobile_stages, unit
+from zoo.layers import mobile_stages, projection, unit
 from zoo.segmentation.networks.logits import Logits
 
 CELL_LEVEL = 3  # the pyramid level at stride 16
@@ -46,10 +46,7 @@ class CrackNet(nn.Module):
         self.vouch_level, self.vouch_reach = vouch_level, vouch_reach
         self.stages, channels, self.normalise = mobile_stages(backbone, pretrained_backbone)
         # The pretrained stages' outputs differ 200-fold in scale; without a norm the deepest would drown the rest.
-        self.laterals = nn.ModuleList(
-            nn.Sequential(nn.Conv2d(c, w, 1, bias=False), nn.BatchNorm2d(w))
-            for c, w in zip(channels, widths, strict=True)
-        )
+        self.laterals = nn.ModuleList(projection(c, w) for c, w in zip(channels, widths, strict=True))
         self.reducers = nn.ModuleList(
             nn.Identity() if coarse == fine else nn.Conv2d(coarse, fine, 1, bias=False)
             for fine, coarse in pairwise(widths)
