@@ -1,9 +1,10 @@
 import pytest
 import torch
 from timm.optim import Muon
+from timm.optim.muon import zeropower_via_newtonschulz
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from zoo.precision import Float32Muon, muon_for
+from zoo.precision import Float32Muon, muon_for, orthogonalised
 from zoo.training.devices import device_settings
 
 
@@ -44,3 +45,11 @@ def test_muon_takes_the_same_step_in_float32():
     (expected, theirs), (change, ours) = one_step(Muon), one_step(Float32Muon)
     assert torch.bfloat16 in theirs - ours
     assert (change - expected).norm() < 0.05 * expected.norm()
+
+
+@pytest.mark.parametrize(("rows", "columns", "rank"), [(32, 288, 32), (192, 64, 64), (64, 64, 3), (16, 48, 0)])
+def test_iterating_on_the_gram_matrix_gives_timms_answer(rows, columns, rank):
+    generator, terms = torch.Generator().manual_seed(0), [(3.4445, -4.775, 2.0315)]
+    update = torch.randn(rows, rank, generator=generator) @ torch.randn(rank, columns, generator=generator)
+    expected = zeropower_via_newtonschulz(update, 5, terms, 1e-7, dtype=torch.float64)
+    torch.testing.assert_close(orthogonalised(update, 5, terms, 1e-7).double(), expected, rtol=0, atol=1e-3)

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from timm.optim import Muon
-from torch.overrides import TorchFunctionMode
+from torch import Tensor
 
 
 def cpu_prefers_bfloat16() -> bool:
@@ -14,13 +15,26 @@ def cpu_prefers_bfloat16() -> bool:
     return bool(has.get("amx_bf16") or (has.get("avx512_bf16") and has.get("sse4a")))  # only AMD has SSE4a
 
 
-class _InFloat32(TorchFunctionMode):
-    def __torch_function__(
-        self, function: Callable[..., Any], _: Any, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
-    ) -> Any:
-        if kwargs and kwargs.get("dtype") is torch.bfloat16:
-            kwargs = kwargs | {"dtype": torch.float32}
-        return function(*args, **kwargs or {})
+def orthogonalised(
+    update: Tensor, steps: int, coefficients: Sequence[tuple[float, float, float]], eps: float, **_: Any
+) -> Tensor:
+    """Muon's Newton-Schulz iteration for one matrix, in float32.
+
+    Each step multiplies by a polynomial of the Gram matrix, which is small for a convolution's wide matrix. So the
+    steps are taken on that alone, and their product is applied once.
+    """
+    tall = update.shape[0] > update.shape[1]
+    wide = (update.T if tall else update) / update.norm().clamp(min=eps)
+    gram, product = wide @ wide.T, None
+    for step in range(steps):
+        a, b, c = coefficients[min(step, len(coefficients) - 1)]
+        factor = torch.addmm(gram, gram, gram, beta=b, alpha=c)
+        factor.diagonal().add_(a)
+        product = factor if product is None else factor @ product
+        if step < steps - 1:
+            gram = factor @ gram @ factor
+    assert product is not None
+    return wide.T @ product.T if tall else product @ wide
 
 
 class Float32Muon(Muon):
@@ -28,7 +42,7 @@ class Float32Muon(Muon):
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         loss = closure() if closure else None
-        with _InFloat32():
+        with patch("timm.optim.muon.zeropower_via_newtonschulz", orthogonalised):  # it offers no hook
             super().step()  # type: ignore[no-untyped-call]
         return loss
 
