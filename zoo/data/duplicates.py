@@ -9,9 +9,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import DisjointSet
 
 from zoo.data.labels.memo import by_file
+from zoo.groups import Groups
 from zoo.imaging.fusion import read_input
 from zoo.imaging.photos import glance
 from zoo.imaging.thermal import is_radiometric
@@ -54,22 +54,22 @@ def _look(photo: Path, kind: str = "rgb") -> Fingerprint:
 _look_again = by_file(_look)
 
 
-def _by_name(names: Sequence[Sequence[str]]) -> DisjointSet:
-    groups, first = DisjointSet(range(len(names))), dict[str, int]()
+def _by_name(names: Sequence[Sequence[str]]) -> Groups[int]:
+    groups, first = Groups[int](), dict[str, int]()
     for index, own in enumerate(names):
         for name in own:
-            groups.merge(index, first.setdefault(name, index))
+            groups.join(index, first.setdefault(name, index))
     return groups
 
 
-def _leaders(groups: DisjointSet) -> list[int]:
+def _leaders(groups: Groups[int], count: int) -> list[int]:
     leaders: dict[int, int] = {}
-    return [leaders.setdefault(groups[index], index) for index in range(len(groups))]
+    return [leaders.setdefault(groups.leader(index), index) for index in range(count)]
 
 
 def join_groups(names: Sequence[Sequence[str]]) -> list[int]:
     """For each item, the index of the first one that it is linked to by shared names."""
-    return _leaders(_by_name(names))
+    return _leaders(_by_name(names), len(names))
 
 
 def group_copies(photos: Sequence[Path], prints: Sequence[Fingerprint]) -> list[int]:
@@ -88,5 +88,5 @@ def group_copies(photos: Sequence[Path], prints: Sequence[Fingerprint]) -> list[
         poses = np.stack([np.rot90(each, turns, (1, 2)) for each in (block, block[:, ::-1]) for turns in range(4)], 1)
         likeness = (poses.reshape(-1, SIDE**2) @ flat[start:].T).reshape(len(block), 8, -1).max(axis=1)
         for one, other in (np.argwhere(likeness > ALIKE) + start).tolist():
-            groups.merge(one, other)
-    return _leaders(groups)
+            groups.join(one, other)
+    return _leaders(groups, len(photos))

@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 
+from zoo.groups import Groups
 from zoo.imaging.boxes import Boxes, shared_area, sides
 
 AGREEMENT = 0.5  # of the smaller box, within the strip that both tiles see
@@ -16,14 +17,12 @@ def merge_tiles(found: Sequence[Sequence[Boxes]], down: Sequence[slice], across:
     Two boxes of a class are one if they agree where their tiles overlap. Each is joined only to its best match in a
     neighbour, so parallel cracks stay apart. A joined box spans its parts and has their best score.
     """
-    from scipy.cluster.hierarchy import DisjointSet
-
     places = list(product(range(len(down)), range(len(across))))
     frames = {(r, c): np.array([across[c].start, down[r].start, across[c].stop, down[r].stop]) for r, c in places}
     tiles = {(r, c): found[r][c]._replace(corners=found[r][c].corners + frames[r, c][[0, 1, 0, 1]]) for r, c in places}
     first = dict(zip(places, np.cumsum([0, *(len(tile.scores) for tile in tiles.values())]).tolist(), strict=False))
     boxes = Boxes.joined(list(tiles.values()))
-    groups = DisjointSet(range(len(boxes.scores)))
+    groups = Groups[int]()
     for here, step in product(places, ((0, 1), (1, -1), (1, 0), (1, 1))):
         there = (here[0] + step[0], here[1] + step[1])
         if there not in tiles or not (len(tiles[here].scores) and len(tiles[there].scores)):
@@ -38,8 +37,8 @@ def merge_tiles(found: Sequence[Sequence[Boxes]], down: Sequence[slice], across:
         match = shared / (areas[0] + areas[1] - shared + 1e-9) * (shared > AGREEMENT * np.minimum(*areas))
         mutual = (match > 0) & (match == match.max(axis=0)) & (match == match.max(axis=1, keepdims=True))
         for one, other in np.argwhere(mutual).tolist():
-            groups.merge(first[here] + one, first[there] + other)
-    leaders = np.array([groups[index] for index in range(len(boxes.scores))], int)
+            groups.join(first[here] + one, first[there] + other)
+    leaders = np.array([groups.leader(index) for index in range(len(boxes.scores))], int)
     np.minimum.at(boxes.corners[:, :2], leaders, boxes.corners[:, :2].copy())
     np.maximum.at(boxes.corners[:, 2:], leaders, boxes.corners[:, 2:].copy())
     np.maximum.at(boxes.scores, leaders, boxes.scores.copy())

@@ -1,7 +1,5 @@
 """Bridging the small gaps that a mask leaves in a crack."""
 
-from collections.abc import Hashable
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,26 +8,6 @@ from zoo.inspection.widths import Points
 GAP_WIDTHS, GAP_PX = 3, (12, 60)  # the longest gap: in widths of the mask, within these bounds
 _BAND = 1024  # tips looked from at a time
 _TURNS = np.exp(1j * np.radians([0, 8, -8, 16, -16, 24, -24, 32, -32]))
-
-
-class Groups[T: Hashable]:
-    """Which things have been joined. SciPy has the like, but takes longer to import than a photo does to measure."""
-
-    def __init__(self) -> None:
-        self._above: dict[T, T] = {}
-
-    def leader(self, item: T) -> T:
-        """The same for all of a group."""
-        while (above := self._above.get(item, item)) != item:
-            self._above[item] = self._above.get(above, above)  # which keeps the chains short
-            item = above
-        return item
-
-    def join(self, one: T, other: T) -> bool:
-        """Put two groups under the first's leader. False if they were one already."""
-        first, second = self.leader(one), self.leader(other)
-        self._above[second] = first
-        return first != second
 
 
 def bridges(

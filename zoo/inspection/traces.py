@@ -9,8 +9,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from zoo.groups import Groups
 from zoo.inspection import centrelines
-from zoo.inspection.gaps import Groups, bridges
+from zoo.inspection.gaps import bridges
 from zoo.inspection.widths import Points, dark_run, distance_to_edge, trough_widths, unblurred
 
 MIN_LENGTH_PX = 20.0

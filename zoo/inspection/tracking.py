@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from zoo.groups import Groups
 from zoo.imaging.photos import grey_of
 from zoo.imaging.resizing import resize, size_with_area
 from zoo.inspection.cracks import Crack
 from zoo.inspection.findings import Box
-from zoo.inspection.gaps import Groups
 
 SIDE = 288  # px; motion is followed in a picture with the area of this square
 LINE = 7  # px there, the width within which two views of a crack agree

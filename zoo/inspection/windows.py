@@ -8,8 +8,8 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
+from zoo.groups import Groups
 from zoo.imaging.maps import Area
-from zoo.inspection.gaps import Groups
 from zoo.inspection.traces import Trace, trace_cracks
 
 SIDE, MARGIN = 4096, 256  # px; cracks up to about the margin wide are traced alike on both sides of a seam
