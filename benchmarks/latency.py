@@ -20,6 +20,8 @@ from zoo.evaluation.cost import HEIGHT, WIDTH, race, reference_pass
 from zoo.parallel import available_cores
 from zoo.pretrained import DEFAULT_MODEL
 
+OTHER_SIZES = ("cracknet-n.general", "cracknet-l.deepcrack")
+
 
 def main() -> None:
     threads = available_cores()
@@ -33,6 +35,7 @@ def main() -> None:
         {
             "load_predictor(...).predict": partial(predictor.predict, photo),
             "from_pretrained(...).predict": partial(module.predict, photo),
+            **{name: partial(zoo.load_predictor(name, threads=threads).predict, photo) for name in OTHER_SIZES},
             eager: partial(unet, batch),
             onnx: reference_pass(threads),
         }

@@ -1,7 +1,7 @@
-"""Train and score rows of the papers' tables: python scripts/rerun.py RUNS PATTERN ...
+"""Train and score rows that ship no weights: python scripts/rerun.py RUNS PATTERN ...
 
-A pattern names recipes, as "*.comparison" or "yolov5s.ablation-*" do. It needs CRACKZOO_DATA. A run that is already
-in RUNS is resumed. Run make_cards.py afterwards.
+A pattern names recipes, as "*.comparison", "yolov5s.ablation-*" or "*.without-*" do. It needs CRACKZOO_DATA. A run
+that is already in RUNS is resumed. Run make_cards.py afterwards.
 """
 
 import subprocess
@@ -30,5 +30,5 @@ if __name__ == "__main__":
         resume = ["--resume"] if (out / RUN).exists() else []
         subprocess.run([sys.executable, "-m", "zoo", "train", recipe, "-o", out, *resume], check=True)
         task = (stored := open_model(out)).config.task
-        for rows in BENCHMARKS[task]:
+        for rows in [("field", "val")] if ".without-" in recipe else BENCHMARKS[task]:
             print(score_model(stored, open_benchmark(task, *rows), device=device).write(RESULTS))

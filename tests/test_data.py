@@ -8,6 +8,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from scipy.ndimage import distance_transform_edt
 from skimage.measure import label
 
 import zoo
@@ -16,7 +17,7 @@ from zoo.data.crops import cut
 from zoo.data.samples import Sample
 from zoo.data.synthetic import cracked_concrete
 from zoo.segmentation import Augmentation, CrackDataModule, Source
-from zoo.segmentation.augmentation import fade_cracks, fill_cracks
+from zoo.segmentation.augmentation import fade_cracks, fill_cracks, silt_cracks, underexposed
 from zoo.segmentation.datasets import Crops
 
 SIZES = {
@@ -115,7 +116,7 @@ def test_a_mixture_follows_its_weights(tmp_path):
 
 def test_crops_are_new_each_epoch_and_the_same_in_any_worker(data_root):
     def epochs(workers):
-        everything = Augmentation(*[0.5] * 9)
+        everything = Augmentation(*[0.5] * 12)
         data = CrackDataModule(
             ["cfd", "noncrack"],
             data_root,
@@ -168,3 +169,27 @@ def test_debris_lightens_only_the_inside_of_wide_cracks():
     fill_cracks(np.random.default_rng(0), photo, target)
     assert photo[25:35].mean() > 50
     np.testing.assert_allclose(photo[:18], before[:18], atol=0.5)
+
+
+@given(st.integers(0, 2**32))
+def test_an_underexposed_photo_is_darker_and_still_shows_its_crack(seed):
+    photo, mask = cracked_concrete(0, 96, 96)
+    dim = underexposed(np.random.default_rng(seed), photo)
+    assert 0.14 < dim.mean() / photo.mean() < 0.71
+    assert dim[mask].mean() / dim[~mask].mean() == pytest.approx(photo[mask].mean() / photo[~mask].mean(), abs=0.03)
+
+
+def test_a_source_that_is_left_out_is_neither_trained_nor_validated_on(data_root):
+    data = CrackDataModule(["cfd", "cracksc"], data_root, without="cfd")
+    assert [source.name for source, _ in data.crops(1).mixture] == list(data.scored("val")) == ["cracksc"]
+    with pytest.raises(zoo.UsageError, match="Cannot leave out cdf"):
+        CrackDataModule(["cfd", "cracksc"], data_root, without="cdf")
+
+
+@given(st.integers(0, 2**32))
+def test_a_silted_crack_is_paler_and_the_surface_stays_as_it_was(seed):
+    photo, mask = cracked_concrete(0, 96, 96)
+    silt_cracks(np.random.default_rng(seed), scene := photo.astype(np.float32), mask.astype(np.float32))
+    far = distance_transform_edt(~mask) > 16
+    assert scene[mask].mean() > 1.25 * photo[mask].mean()
+    assert np.abs(scene - photo)[far].max() < 1

@@ -171,6 +171,7 @@ def test_the_field_benchmark_gives_each_set_and_condition_an_equal_say(crackzoo,
         by_set.append(f1_score(np.ravel(masks), np.ravel([method.predict(photo).mask for photo in photos])))
     assert metrics["field/unchanged"] == pytest.approx(np.mean(by_set))
     assert metrics["field"] == pytest.approx(np.mean([metrics[f"field/{name}"] for name in CONDITIONS]))
+    assert metrics["field"] == pytest.approx(np.mean([value for name, value in metrics.items() if "set/" in name]))
     assert metrics["field/dim"] < 0.1 < 0.5 < metrics["field/fourfold"]  # it needs 40 grey levels of contrast
     assert metrics["clean/joints"] < metrics["clean/unchanged"]
     assert "only validation rows" in crackzoo("evaluate", "fuzzy-som", *call, "--split", "test").err

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import lightning
@@ -10,6 +11,7 @@ import zoo
 from cameras import flir_jpeg, scene
 from conftest import QUIET
 from zoo.config import PAVEMENT_FEATURES
+from zoo.data.catalog import named_set
 from zoo.pretrained import open_model
 from zoo.segmentation import CrackDataModule, CrackLoss, SegmentationModule
 from zoo.segmentation.networks.logits import Logits
@@ -95,8 +97,8 @@ def test_every_shipped_recipe_runs(recipe, data_root, crackzoo, monkeypatch, req
         (folder / f"{seed}.jpg").write_bytes(flir_jpeg(*scene(seed, False)))
     monkeypatch.setattr("zoo.module.export_onnx", lambda *_: b"")  # slow, and tested with each architecture
     monkeypatch.setattr("zoo.training.summary.score_run", lambda *_: [])
-    text = (RECIPES / f"{recipe}.yaml").read_text().replace("name: rdd2022", "name: noncrack")
-    Path("recipe.yaml").write_text(text.replace("bases/", f"{RECIPES.as_posix()}/bases/"))
+    monkeypatch.setattr("zoo.segmentation.datamodule.named_set", lambda n: named_set(n.replace("rdd2022", "noncrack")))
+    start = re.search(r"start_from: (?!null)(\S+)", (RECIPES / f"{recipe}.yaml").read_text())
     brief = [
         "--steps=1",
         "--batch-size=2",
@@ -105,12 +107,11 @@ def test_every_shipped_recipe_runs(recipe, data_root, crackzoo, monkeypatch, req
         "--trainer.limit_val_batches=1",
     ]
     brief += ['--model.options={"width": 4}'] * ("deepcrack" in recipe.split(".")[0] or "segnet" in recipe)
-    brief += [f"--start_from={recipe}"] * ("start_from: runs/" in text)  # in place of its own first run
-    done = crackzoo(
-        "train", "recipe.yaml", "-o", "out", "--data-root", data_root, "--model.pretrained_backbone=false", *brief
-    )
+    if start and start[1].startswith("runs/"):  # in place of its own first run
+        brief.append(f"--start_from={'cracknet-l.deepcrack' if masks else recipe}")
+    done = crackzoo("train", recipe, "-o", "out", "--data-root", data_root, "--model.pretrained_backbone=false", *brief)
     assert done.status == 0, done.err
-    assert (" crops in " in open_model("out").config.training.get("after", "")) == ("start_from" in text)
+    assert (" crops in " in open_model("out").config.training.get("after", "")) == bool(start)
     config = open_model("out").config
     assert (config.architecture, config.training["steps"]) == (recipe.split(".")[0], 1)
     assert ("cfd" in [each.name for each in config.training_data]) == recipe.endswith(".cfd")

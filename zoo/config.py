@@ -82,7 +82,9 @@ class ModelConfig:
         stride: Tiles are padded to a multiple of this.
         training_data: The sets that it was trained on, earlier runs included.
         training: The latest run: its recipe, steps, samples, seconds and hardware, and what it came `after`.
-        scores: Shown on the card. They are dropped when the weights or the settings above change.
+        scores: Shown on the card. They are dropped when the weights or the settings change.
+        overview: A segmenter also looks at the photo at a quarter of its size, and keeps the wide cracks that it rates
+            this or more there. 0 turns that off.
     """
 
     architecture: str
@@ -97,6 +99,7 @@ class ModelConfig:
     training_data: tuple[TrainingData, ...] = ()
     training: dict[str, Any] = field(default_factory=dict)
     scores: tuple[Score, ...] = ()
+    overview: float = 0.0
 
     def __post_init__(self) -> None:
         sizes = (self.stride, self.overlap, self.tile)
@@ -122,6 +125,8 @@ class ModelConfig:
             raise ValueError("scores must be from 0 to 1")
         if not 0 <= self.threshold <= 1:
             raise ValueError(f"the threshold must be from 0 to 1, not {self.threshold}")
+        if not 0 <= self.overview <= 1:
+            raise ValueError(f"overview must be from 0 to 1, not {self.overview}")
         if not all(isinstance(size, int) and size > 0 and size % self.stride == 0 for size in sizes):
             raise ValueError("tile and overlap must be positive multiples of the stride")
         if not 4 * self.overlap * (self.task == "segmentation") <= self.tile <= LARGEST_TILE:
@@ -144,7 +149,7 @@ class ModelConfig:
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Self:
         """The inverse of `to_dict`. Raises `KeyError`, `TypeError` or `ValueError` for anything else."""
-        if missing := cls.__dataclass_fields__.keys() - values.keys():
+        if missing := cls.__dataclass_fields__.keys() - values.keys() - {"overview"}:
             raise KeyError(", ".join(sorted(missing)))
         sets = tuple(TrainingData(**each) for each in values["training_data"])
         scores = tuple(Score(**each) for each in values["scores"])

@@ -6,6 +6,8 @@ import timm
 import torch
 from torch import Tensor, nn
 
+MOBILE_BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
+
 
 class Normalise(nn.Module):
     """Standardises N×3×H×W RGB in 0..1. The defaults are ImageNet's statistics."""
@@ -51,23 +53,27 @@ def keep_depthwise_in_float32(network: nn.Module) -> None:
 
 def unit(inputs: int, outputs: int, kernel: int = 3) -> nn.Sequential:
     """A convolution, batch norm and ReLU, which runtimes fuse into one step."""
-    convolution = nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+    return nn.Sequential(*projection(inputs, outputs, kernel), nn.ReLU(inplace=True))
 
 
-def projection(inputs: int, outputs: int) -> nn.Sequential:
-    """A 1×1 convolution and batch norm, with no activation."""
-    return nn.Sequential(nn.Conv2d(inputs, outputs, 1, bias=False), nn.BatchNorm2d(outputs))
+def projection(inputs: int, outputs: int, kernel: int = 1, stride: int = 1) -> nn.Sequential:
+    """A convolution and batch norm, with no activation."""
+    return nn.Sequential(nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False), nn.BatchNorm2d(outputs))
 
 
-def mobile_stages(backbone: str, pretrained: bool) -> tuple[nn.ModuleList, list[int], Normalise]:
-    """A MobileNetV4's stages at strides 2 to 32, their channels, and the layer that prepares its input."""
+def mobile_stages(backbone: str, depths: Sequence[int], pretrained: bool) -> tuple[nn.ModuleList, list[int]]:
+    """A MobileNetV4's stages at strides 2 to 32, the last two cut to `depths` blocks, and their channels.
+
+    They take RGB in 0..1, which the stem's batch norm standardises. Doing that first, at full size, would be slower.
+    """
     if not (backbone.startswith("mobilenetv4_conv") and timm.is_model(backbone)):  # timm also takes URLs
         raise ValueError(f"the backbone must be one of timm's mobilenetv4_conv networks, not {backbone!r}")
     body = timm.create_model(backbone, pretrained=pretrained)
     assert isinstance(body, timm.models.MobileNetV3)
-    stages = nn.ModuleList([nn.Sequential(body.conv_stem, body.bn1), *body.blocks[:4]])
+    deep = [
+        nn.Sequential(*list(stage.children())[: max(depth, 1)])
+        for stage, depth in zip(body.blocks[2:4], depths, strict=True)
+    ]
+    stages = nn.ModuleList([nn.Sequential(body.conv_stem, body.bn1), *body.blocks[:2], *deep])
     keep_depthwise_in_float32(stages)
-    channels = [[m for m in stage.modules() if isinstance(m, nn.Conv2d)][-1].out_channels for stage in stages]
-    statistics = timm.data.resolve_model_data_config(body)
-    return stages, channels, Normalise(statistics["mean"], statistics["std"])
+    return stages, [[m for m in stage.modules() if isinstance(m, nn.Conv2d)][-1].out_channels for stage in stages]

@@ -129,10 +129,18 @@ class ZooModule(LightningModule):
         return module.eval()
 
     def adopt(self, trained: "ZooModule") -> None:
-        """Take the weights and settings of a model of the same architecture, whose classes may differ."""
-        copy_weights(trained.network, trained.config, self.network, self.config)
-        own = self.config
-        self.config = replace(trained.config, options=own.options, classes=own.classes, input=own.input, scores=())
+        """Take a trained model's weights and settings.
+
+        It has the same architecture and any classes, or is a CrackNet of another size with the same classes.
+        """
+        own, theirs = self.config, trained.config
+        resized = own.architecture != theirs.architecture and type(self.network) is type(trained.network)
+        if resized and own.classes == theirs.classes and (inherit := getattr(self.network, "inherit", None)):
+            inherit(trained.network)
+        else:
+            copy_weights(trained.network, theirs, self.network, own)
+        kept = {name: getattr(own, name) for name in ("architecture", "options", "classes", "input")}
+        self.config = replace(theirs, **kept, overview=own.overview or theirs.overview, scores=())
 
     def with_classes(self, classes: Sequence[str], input: str | None = None) -> Self:
         """A copy with a head for other classes, and perhaps another input, on the same trained body."""

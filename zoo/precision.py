@@ -34,7 +34,7 @@ def orthogonalised(
         if step < steps - 1:
             gram = factor @ gram @ factor
     assert product is not None
-    return wide.T @ product.T if tall else product @ wide
+    return torch.mm(wide.T, product.T) if tall else torch.mm(product, wide)
 
 
 class Float32Muon(Muon):

@@ -62,7 +62,7 @@ class Architecture:
 
 
 _FAMILIES = {
-    ("segmentation", "cracknet"): ("cracknet-s",),
+    ("segmentation", "cracknet"): ("cracknet-n", "cracknet-s", "cracknet-l"),
     ("segmentation", "deepcrack"): ("deepcrack", "deepcrack-dc", "deepcrack-gd", "deepcrack-gnd", "deepcrack-nl"),
     ("segmentation", "segnet"): ("hierarchical-deepcrack", "segnet"),
     ("segmentation", "smp"): ("deeplabv3plus", "segformer", "smp", "unet"),

@@ -21,6 +21,7 @@ _UNLABELLED = (
     "20160307_164143_641_721",
 )  # in CRACK500
 FIELD = "field"
+FIELD_SETS = ("deepcrack", "crack500", "shadow-crack", "cracksc")  # those with cracks
 FIELD_PHOTOS = 30  # at most, from each set
 SPLIT_LISTS = Path(__file__).parent / "splits"
 
@@ -124,7 +125,7 @@ class _StandIn(NamedSet):
 class _Field(_StandIn):
     """Validation rows under each condition. Test rows and CFD stay out, so it may be used to choose recipes."""
 
-    parts = ("deepcrack", "crack500", "shadow-crack", "cracksc", "noncrack")
+    parts = (*FIELD_SETS, "noncrack")
 
     def samples(self, split: Split, root: str | os.PathLike[str] | None = None) -> list[Sample]:
         if split != "val":
@@ -228,7 +229,8 @@ NAMED_SETS = {
             terms="non-commercial",
             label=None,
             note="Validation photos of five sets under ten generated conditions. Models picked their thresholds on the "
-            "unchanged photos, and may have trained among the same kinds of joints, markings and shadows.",
+            "unchanged photos, and may have trained under the same kinds of conditions. A set's column is its mean "
+            "over them.",
         ),
         NamedSet(
             name="rdd2022",

@@ -37,10 +37,12 @@ class FieldBenchmark(Benchmark):
     def summary(self, graded: bool = True) -> dict[str, Any]:
         summary = super().summary(graded)
         f1 = {
-            name: fmean(scoring.mask_scores(np.sum(rows, axis=0))["f1"] or 0 for rows in self._by_set[name].values())
-            for name in CONDITIONS
+            name: {source: scoring.mask_scores(np.sum(rows, axis=0))["f1"] or 0 for source, rows in sets.items()}
+            for name, sets in self._by_set.items()
         }
-        own = {"field": fmean(f1.values())} | {f"field/{name}": value for name, value in f1.items()}
+        by_condition = {f"field/{name}": fmean(f1[name].values()) for name in CONDITIONS}
+        by_set = {f"set/{source}": fmean(each[source] for each in f1.values()) for source in f1["unchanged"]}
+        own = {"field": fmean(by_condition.values())} | by_condition | by_set
         summary["metrics"] = (
             own | {f"clean/{name}": fmean(self._clean[name]) for name in CONDITIONS} | summary["metrics"]
         )

@@ -9,7 +9,7 @@ from io import BytesIO, StringIO
 from pathlib import Path
 
 from crackzoo_hub.staging import staged
-from zoo.data.catalog import FIELD
+from zoo.data.catalog import FIELD, FIELD_SETS, NAMED_SETS
 from zoo.data.field import CONDITIONS
 from zoo.evaluation.markup import render
 from zoo.evaluation.ranking import METRIC_TITLES, Ranking, Row
@@ -59,11 +59,12 @@ def _cells(rank: int, row: Row, metric: str) -> dict[str, Cell]:
 
 
 def _shown(cells: dict[str, Cell], results: Results) -> dict[str, Cell]:
-    """The CSV has every column, and a table for people those of its task, or the field benchmark's conditions."""
+    """The CSV has every column, and a table for people those of its task, or the field benchmark's own."""
     if FIELD in (metrics := results.metrics):
         conditions = {name: Cell(name, metrics.get(f"{FIELD}/{name}"), ".3f") for name in CONDITIONS}
+        sets = {name: Cell(NAMED_SETS[name].title, metrics.get(f"set/{name}"), ".3f") for name in FIELD_SETS}
         alarms = Cell("False cracks a crack-free photo", results.false_cracks_per_image, ".2f")
-        return {name: cells[name] for name in ("rank", "model", "score")} | conditions | {"alarms": alarms}
+        return {name: cells[name] for name in ("rank", "model", "score")} | conditions | sets | {"alarms": alarms}
     task = results.task
     of_masks = ["ods", "ois", "cracks_found", "stray_cracks_per_image", "f1_block20"]
     unused = [*of_masks, "false_cracks_per_wall"] * (task != "segmentation") + ["map50_95"] * (task != "detection")

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from zoo.config import ModelConfig
 from zoo.errors import PredictionError, UsageError
 from zoo.imaging.fusion import Source, read_input
+from zoo.inference.overview import add_wide_cracks
 from zoo.inference.results import Segmentation
 from zoo.inference.tiling import Runner, predict_tiled
 
@@ -69,5 +70,12 @@ class Predictor(Segmenter):
         self.config = config
         self._runner = runner
 
-    def _probabilities(self, image: NDArray[np.uint8]) -> NDArray[np.float32]:
+    def _tiled(self, image: NDArray[np.uint8]) -> NDArray[np.float32]:
         return predict_tiled(self._runner, image, self.config.tile, self.config.overlap, self.config.stride)
+
+    def _probabilities(self, image: NDArray[np.uint8]) -> NDArray[np.float32]:
+        probabilities = self._tiled(image)
+        if self.config.overview and len(probabilities) == len(self.config.classes):
+            crack = self.config.crack_channels[0]
+            add_wide_cracks(probabilities[crack], image, lambda small: self._tiled(small)[crack], self.config.overview)
+        return probabilities

@@ -1,23 +1,10 @@
-# DeepCrack's training rows alone, to compare with the papers.
-seed_everything: 0
+# cracknet-l.deepcrack, cut down.
+extends: cracknet-l.deepcrack
+start_from: cracknet-l.deepcrack
+seed_everything: 1
 model:
-  class_path: zoo.segmentation.SegmentationModule
-  init_args:
-    architecture: cracknet-s
-    pretrained_backbone: true
-    learning_rate: 2.5e-3
-    backbone_share: 0.16
+  init_args: {architecture: cracknet-s, pretrained_backbone: false, learning_rate: 2.0e-3}
 data:
-  class_path: zoo.segmentation.CrackDataModule
-  init_args:
-    sources:
-      - {name: deepcrack, scale: [0.6, 3.0]}
-    augmentation: {fade: 0.3, debris: 0.35, captions: 0.1, colour: 0.9, degrade: 0.3}
-    batch_size: 6
-    crop_size: 224
-    steps_per_epoch: 1000
+  init_args: {steps_per_epoch: 1500}
 trainer:
-  max_steps: 6000
-  callbacks:
-    - class_path: lightning.pytorch.callbacks.EMAWeightAveraging
-      init_args: {decay: 0.98, update_every_n_steps: 10}
+  max_steps: 1500

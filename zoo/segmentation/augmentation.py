@@ -29,6 +29,28 @@ def fill_cracks(rng: np.random.Generator, photo: NDArray[np.float32], target: ND
     photo += cover[..., None] * (surface - photo)
 
 
+def silt_cracks(rng: np.random.Generator, photo: NDArray[np.float32], target: NDArray[np.float32]) -> None:
+    """Fill the cracks of an H×W×3 photo with pale sand or lime, in place. One bank may cast a shadow."""
+    spread = cv2.GaussianBlur(target, (0, 0), rng.uniform(1, 2.5))
+    ragged = sum(smooth_noise(rng, target.shape, cell) for cell in (2, rng.uniform(5, 30)))
+    cover = np.clip(spread * (2 + 0.6 * ragged), 0, 1)
+    warmth = rng.uniform(0, 0.15)
+    tint = rng.uniform(1.15, 1.45) * np.array([1 + warmth / 2, 1, 1 - warmth], np.float32)
+    # The surface's own grain from nearby, softened: an even colour would be learnt as a giveaway.
+    grain = np.roll(photo, rng.integers(12, 30, 2).tolist(), (0, 1))
+    sand = (grain + rng.uniform(0.3, 0.7) * (cv2.blur(photo, (41, 41)) - grain)) * tint
+    bank = np.maximum(np.roll(cover, rng.integers(-3, 4, 2).tolist(), (0, 1)) - cover, 0)
+    photo += cover[..., None] * (sand - photo)
+    photo *= 1 - rng.uniform(0.1, 0.8) * bank[..., None]
+
+
+def underexposed(rng: np.random.Generator, photo: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """An H×W×3 photo at 15% to 70% of its brightness, with noise that is larger the darker it is."""
+    gain = float(np.exp(rng.uniform(np.log(0.15), np.log(0.7))))
+    noise = rng.standard_normal(photo.shape, np.float32) * rng.uniform(0, 3.5 * (1 - gain))
+    return np.asarray((photo * np.float32(gain) + noise).round().clip(0, 255), np.uint8)
+
+
 @dataclass
 class Augmentation:
     """The chance, 0..1, of each change to a crop.
@@ -43,6 +65,9 @@ class Augmentation:
         colour: Exposure, contrast, gamma and colour cast.
         degrade: Blur, sharpening, sensor noise or JPEG artefacts.
         debris: Wide cracks partly filled, as with sand and stones, which teaches that they are not always dark.
+        defocus: A stronger blur, as from a missed focus.
+        dim: Up to three stops too little light, with the sensor's noise.
+        silt: Cracks filled to the brim, so that they are paler than the surface.
     """
 
     drawn_cracks: float = 0.0
@@ -54,6 +79,9 @@ class Augmentation:
     colour: float = 0.7
     degrade: float = 0.2
     debris: float = 0.0
+    defocus: float = 0.0
+    dim: float = 0.0
+    silt: float = 0.0
 
     @cached_property
     def _camera(self) -> albumentations.Compose:
@@ -92,7 +120,9 @@ class Augmentation:
         scene = photo.astype(np.float32)
         if cracked and rng.random() < self.debris:
             fill_cracks(rng, scene, target[0])
-        if cracked and rng.random() < self.fade:
+        if cracked and rng.random() < self.silt:
+            silt_cracks(rng, scene, target[0])
+        elif cracked and rng.random() < self.fade:
             fade_cracks(scene, target[0], rng.uniform(0.15, 0.6))
         for chance, draw in (
             (self.joints, distractors.joints),
@@ -104,4 +134,7 @@ class Augmentation:
         if rng.random() < self.captions:
             target *= distractors.caption(rng, scene)
         self._camera.set_random_seed(int(rng.integers(2**31)))  # or every worker and epoch repeats one sequence
-        return self._camera(image=np.clip(scene, 0, 255).astype(np.uint8))["image"], target
+        photo = self._camera(image=np.clip(scene, 0, 255).astype(np.uint8))["image"]
+        if rng.random() < self.defocus:
+            photo = np.asarray(cv2.GaussianBlur(photo, (0, 0), rng.uniform(1, 2.5)), np.uint8)
+        return underexposed(rng, photo) if rng.random() < self.dim else photo, target

@@ -38,13 +38,21 @@ class CrackDataModule(SegmentationDataModule):
     Args:
         sources: A set's name, or several as names or weighted `Source`s.
         root: The folder that holds the sets. Defaults to the environment's `CRACKZOO_DATA`.
+        without: One of the sources to leave out, of validation too, to see how a recipe does on a set it never saw.
     """
 
-    def __init__(self, sources: str | Sequence[Source | str], root: str | Path | None = None, **loading: Any):
+    def __init__(
+        self,
+        sources: str | Sequence[Source | str],
+        root: str | Path | None = None,
+        without: str | None = None,
+        **loading: Any,
+    ):
         super().__init__(**loading)
-        self.sources = [
-            Source(s) if isinstance(s, str) else s for s in ([sources] if isinstance(sources, str) else sources)
-        ]
+        given = [Source(s) if isinstance(s, str) else s for s in ([sources] if isinstance(sources, str) else sources)]
+        if without and without not in (names := [source.name for source in given]):
+            raise UsageError(f"Cannot leave out {without}: the sources are {', '.join(names)}.")
+        self.sources = [source for source in given if source.name != without]
         if not self.sources or any(min(s.weight, *s.scale) <= 0 or s.scale[0] > s.scale[1] for s in self.sources):
             raise UsageError("Give at least one source, each with positive values and a rising scale.")
         self.root, self._sets = root, [named_set(source.name) for source in self.sources]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
@@ -32,6 +33,7 @@ class SegmentationModule(ZooModule):
 
     Args:
         loss: Defaults to `CrackLoss()`.
+        overview: As in `ModelConfig`. It suits a model that trains on shrunk photos too.
     """
 
     task = "segmentation"
@@ -42,9 +44,11 @@ class SegmentationModule(ZooModule):
         architecture: str,
         classes: Sequence[str] = ("crack",),
         loss: SegmentationLoss | None = None,
+        overview: float = 0.0,
         **settings: Any,
     ):
         super().__init__(architecture, classes, **settings)
+        self.config = replace(self.config, overview=overview)
         self.loss = loss or CrackLoss()
         self._scores: dict[tuple[int, int], CrackScores] = defaultdict(CrackScores)
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from zoo.detection.candidates import Candidates, by_cell, cells_of
-from zoo.layers import Depthwise, mobile_stages, projection, unit
+from zoo.layers import MOBILE_BACKBONE, Depthwise, mobile_stages, projection, unit
 
 STRIDES = (8, 16)
 REACH = 2.0  # in strides, from a cell to each side of its box before training
@@ -56,10 +56,7 @@ class CrackDet(nn.Module):
         if not (0 < strip < 64 and strip % 2 and all(0 < width <= 1024 for width in widths)):
             raise ValueError("strip must be odd and under 64, and widths up to 1024")
         fine, middle, coarse = widths
-        # The stem's batch norm standardises the input. Doing it first, at full size, would take 6% of the time.
-        self.stages, channels, _ = mobile_stages(backbone, pretrained_backbone)
-        for level, depth in zip((3, 4), depths, strict=True):
-            self.stages[level] = nn.Sequential(*list(self.stages[level].children())[: max(depth, 1)])
+        self.stages, channels = mobile_stages(backbone, depths, pretrained_backbone)
         self.laterals = nn.ModuleList(projection(c, w) for c, w in zip(channels[2:], widths, strict=True))
         self.coarse = nn.Sequential(_Strips(coarse, strip), _Strips(coarse, strip), projection(coarse, middle))
         self.middle = nn.Sequential(unit(middle, middle), _Strips(middle, strip), unit(middle, middle))
@@ -95,7 +92,7 @@ class CrackDet(nn.Module):
 
 def crackdet_s(
     num_classes: int,
-    backbone: str = "mobilenetv4_conv_small.e2400_r224_in1k",
+    backbone: str = MOBILE_BACKBONE,
     depths: Sequence[int] = (4, 4),
     widths: Sequence[int] = (32, 64, 128),
     strip: int = 11,

@@ -2,17 +2,23 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from zoo.layers import mobile_stages, projection, unit
+from zoo.layers import MOBILE_BACKBONE, Normalise, mobile_stages, projection, unit
 from zoo.segmentation.networks.logits import Logits
 
-CELL_LEVEL = 3  # the pyramid level at stride 16
+CELL_LEVEL = 2  # the pyramid level at stride 16
 DOUBT = 4.0  # pixel logits lost for each logit by which the best cell nearby falls short
+MIRRORS = ((2, 3), (3,), (2,))  # the axes flipped in each view after the first
+
+
+def _doubled(x: Tensor) -> Tensor:
+    return functional.interpolate(x, scale_factor=2.0)
 
 
 class CrackNet(nn.Module):
@@ -24,8 +30,11 @@ class CrackNet(nn.Module):
 
     Args:
         num_classes: Output channels.
+        depths: The blocks kept of the backbone's stages at strides 16 and 32.
+        widths: Pyramid channels at strides 4, 8, 16 and 32. Multiples of 16 fill a CPU's vector units.
+        fine_width: Channels of one more level, at stride 2. With 0, the head rates 4×4 pixels at once from stride 4.
+        views: In eval mode, how many mirror images of the input are averaged, from 1 to 4. Each takes as long again.
         backbone: One of timm's convolutional MobileNetV4s.
-        widths: Pyramid channels at strides 2, 4, 8, 16 and 32. Multiples of 16 fill a CPU's vector units.
         vouch_level: The probability from which a cell vouches for its surroundings. 0 turns vouching off.
         vouch_reach: How many cells away it vouches.
         pretrained_backbone: Download the backbone's ImageNet weights.
@@ -34,26 +43,40 @@ class CrackNet(nn.Module):
     def __init__(
         self,
         num_classes: int,
-        backbone: str,
+        depths: Sequence[int],
         widths: Sequence[int],
-        vouch_level: float,
-        vouch_reach: int,
+        fine_width: int = 0,
+        views: int = 1,
+        backbone: str = MOBILE_BACKBONE,
+        vouch_level: float = 0.8,
+        vouch_reach: int = 6,
         pretrained_backbone: bool = False,
     ):
         super().__init__()
-        if not (0 <= vouch_level < 1 and 0 <= vouch_reach <= 64 and all(0 < width <= 1024 for width in widths)):
-            raise ValueError("vouch_level must be from 0 to under 1, vouch_reach up to 64, and widths up to 1024")
-        self.vouch_level, self.vouch_reach = vouch_level, vouch_reach
-        self.stages, channels, self.normalise = mobile_stages(backbone, pretrained_backbone)
+        if not (0 <= vouch_level < 1 and 0 <= vouch_reach <= 64 and 1 <= views <= 1 + len(MIRRORS)):
+            raise ValueError("vouch_level must be from 0 to under 1, vouch_reach up to 64, and views from 1 to 4")
+        if not (0 <= fine_width <= 1024 and all(0 < width <= 1024 for width in widths)):
+            raise ValueError("widths and fine_width must be up to 1024")
+        self.vouch_level, self.vouch_reach, self.mirrors = vouch_level, vouch_reach, MIRRORS[: views - 1]
+        self.stages, channels = mobile_stages(backbone, depths, pretrained_backbone)
         # The pretrained stages' outputs differ 200-fold in scale; without a norm the deepest would drown the rest.
-        self.laterals = nn.ModuleList(projection(c, w) for c, w in zip(channels, widths, strict=True))
+        self.laterals = nn.ModuleList(projection(c, w) for c, w in zip(channels[1:], widths, strict=True))
         self.reducers = nn.ModuleList(
             nn.Identity() if coarse == fine else nn.Conv2d(coarse, fine, 1, bias=False)
             for fine, coarse in pairwise(widths)
         )
         self.mixers = nn.ModuleList(unit(width, width) for width in widths[:-1])
-        self.pixel_head = nn.Conv2d(widths[0], 4 * num_classes, 1)
+        self.patch = 2 if fine_width else 4
+        if fine_width:
+            self.normalise = Normalise()
+            self.fine_lateral, self.fine_mixer = projection(channels[0], fine_width), unit(fine_width, fine_width)
+            self.fine_reducer = nn.Conv2d(widths[0], fine_width, 1, bias=False)
+        else:  # straight from the photo, so that a hairline's place within a patch need not survive the backbone
+            self.detail = projection(3, widths[0], kernel=5, stride=4)
+        self.pixel_head = nn.Conv2d(fine_width or widths[0], self.patch**2 * num_classes, 1)
         self.cell_head = nn.Conv2d(widths[CELL_LEVEL], num_classes, 1)
+        by_class = self.pixel_head.weight.data.view(num_classes, self.patch**2, -1)
+        by_class[:, 1:] = by_class[:, :1]  # a patch's pixels start alike, with no chequered pattern to unlearn
         nn.init.constant_(self.pixel_head.get_parameter("bias"), -3.5)  # about 3% of pixels are crack
         nn.init.constant_(self.cell_head.get_parameter("bias"), -2.0)
 
@@ -62,36 +85,50 @@ class CrackNet(nn.Module):
         """The pretrained part, which learns more slowly."""
         return self.stages
 
-    def forward(self, images: Tensor) -> Tensor | Logits:
-        x = self.normalise(images)
-        skips = []
-        for stage, lateral in zip(self.stages, self.laterals, strict=True):
-            x = stage(x)
-            skips.append(lateral(x))
+    def inherit(self, larger: "CrackNet") -> None:
+        """Start from the blocks and the first channels of a trained CrackNet, as far as this one has them."""
+        theirs = larger.state_dict()
+        for name, tensor in self.state_dict().items():
+            if name in theirs and (self.patch == larger.patch or not name.startswith("pixel_head")):
+                shared = tuple(slice(min(sizes)) for sizes in zip(tensor.shape, theirs[name].shape, strict=True))
+                tensor[shared] = theirs[name][shared]
+
+    def _heads(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        """The logits of each patch's pixels, as channels, and those of the cells."""
+        fine = self.patch == 2
+        x = stem = self.stages[0](self.normalise(images) if fine else images)
+        skips = [lateral(x := stage(x)) for stage, lateral in zip(self.stages[1:], self.laterals, strict=True)]
+        if not fine:
+            skips[0] = skips[0] + self.detail(images)
         x = skips.pop()
         for level in reversed(range(len(skips))):
-            x = self.mixers[level](skips[level] + functional.interpolate(self.reducers[level](x), scale_factor=2.0))
+            x = self.mixers[level](skips[level] + _doubled(self.reducers[level](x)))
             if level == CELL_LEVEL:
                 cells = self.cell_head(x)
-        pixels = self.pixel_head(x)
-        if self.training:
-            return Logits(functional.pixel_shuffle(pixels, 2), cells)
+        if fine:
+            x = self.fine_mixer(self.fine_lateral(stem) + _doubled(self.fine_reducer(x)))
+        return self.pixel_head(x), cells
+
+    def _vouched(self, images: Tensor) -> Tensor:
+        pixels, cells = self._heads(images)
         if self.vouch_level:
             best = functional.max_pool2d(cells[:, :1], 2 * self.vouch_reach + 1, 1, self.vouch_reach)
             shortfall = functional.relu(math.log(self.vouch_level / (1 - self.vouch_level)) - best)
-            doubt = functional.interpolate(DOUBT * shortfall, scale_factor=2.0**CELL_LEVEL, mode="bilinear")
-            first, *others = pixels.split(4, dim=1)
+            doubt = functional.interpolate(DOUBT * shortfall, scale_factor=16 / self.patch, mode="bilinear")
+            first, *others = pixels.split(self.patch**2, dim=1)
             pixels = torch.cat([first - doubt, *others], dim=1) if others else pixels - doubt
-        return functional.pixel_shuffle(pixels, 2)
+        return functional.pixel_shuffle(pixels, self.patch)
+
+    def forward(self, images: Tensor) -> Tensor | Logits:
+        if self.training:
+            pixels, cells = self._heads(images)
+            return Logits(functional.pixel_shuffle(pixels, self.patch), cells)
+        logits = self._vouched(images)
+        for axes in self.mirrors:
+            logits = logits + self._vouched(images.flip(axes)).flip(axes)
+        return logits / (1 + len(self.mirrors)) if self.mirrors else logits
 
 
-def cracknet_s(
-    num_classes: int,
-    backbone: str = "mobilenetv4_conv_small.e2400_r224_in1k",
-    widths: Sequence[int] = (16, 32, 48, 64, 64),
-    vouch_level: float = 0.8,
-    vouch_reach: int = 6,
-    pretrained_backbone: bool = False,
-) -> CrackNet:
-    """The default size."""
-    return CrackNet(num_classes, backbone, widths, vouch_level, vouch_reach, pretrained_backbone)
+cracknet_n = partial(CrackNet, depths=(2, 2), widths=(16, 32, 48, 48))
+cracknet_s = partial(CrackNet, depths=(5, 4), widths=(32, 48, 64, 64))
+cracknet_l = partial(CrackNet, depths=(6, 6), widths=(32, 48, 64, 64), fine_width=16, views=3)

@@ -1,0 +1,103 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from scipy.ndimage import binary_erosion
+from sklearn.metrics import f1_score
+
+import zoo
+from zoo.config import ModelConfig
+from zoo.data.catalog import named_set
+from zoo.data.synthetic import cracked_concrete
+from zoo.inference.predictor import Predictor
+
+
+def resized(name, source, **settings):
+    model = zoo.create_model(name, **settings).eval()
+    model.adopt(zoo.from_pretrained(source))
+    return model
+
+
+@torch.no_grad()
+def test_views_are_the_mean_of_the_mirrored_answers():
+    images = torch.rand(2, 3, 64, 96, generator=torch.Generator().manual_seed(0))
+    one, three, four = (resized("cracknet-l", "cracknet-l.deepcrack", views=n).network for n in (1, 3, 4))
+    answers = [one(images.flip(axes)).flip(axes) for axes in ((), (2, 3), (3,))]
+    torch.testing.assert_close(three(images), torch.stack(answers).mean(0))
+    torch.testing.assert_close(four(images.flip(2)).flip(2), four(images))
+    assert not torch.allclose(answers[0], answers[1], atol=0.01)
+
+
+def test_a_smaller_cracknet_starts_from_a_larger_ones_blocks_and_first_channels():
+    larger, smaller = zoo.from_pretrained("cracknet-s.general"), resized("cracknet-n", "cracknet-s.general")
+    theirs, ours = larger.network.state_dict(), smaller.network.state_dict()
+    assert torch.equal(ours["stages.4.1.pw_exp.conv.weight"], theirs["stages.4.1.pw_exp.conv.weight"])
+    assert torch.equal(ours["mixers.0.0.weight"], theirs["mixers.0.0.weight"][:16, :16])
+    assert smaller.config.training_data == larger.config.training_data
+    smaller.save_pretrained("saved", graph=False)
+    assert zoo.from_pretrained("saved").config.architecture == "cracknet-n"
+
+
+def test_a_head_for_other_patches_is_not_inherited():
+    assert set(resized("cracknet-s", "cracknet-l.deepcrack").network.pixel_head.bias.tolist()) == {-3.5}
+
+
+@pytest.mark.parametrize(("name", "classes"), [("cracknet-n", ("crack", "joint")), ("segnet", ("crack",))])
+def test_weights_that_do_not_suit_are_refused(name, classes):
+    with pytest.raises(zoo.ModelError, match="cannot start"):
+        resized(name, "cracknet-s.general", classes=classes)
+
+
+@pytest.mark.parametrize("options", [{"views": 0}, {"views": 5}, {"fine_width": -1}, {"depths": [3]}, {"widths": [8]}])
+def test_impossible_options_are_refused(options):
+    with pytest.raises(zoo.ModelError, match="Cannot build cracknet-n"):
+        zoo.create_model("cracknet-n", **options)
+
+
+@pytest.mark.parametrize("name", ["cracknet-s.general", "cracknet-n.general"])
+@pytest.mark.parametrize("light", [1, 0.5, 0.2])
+def test_the_general_models_find_a_crack_in_little_light(name, light):
+    photo, mask = cracked_concrete(1)
+    found = zoo.load_predictor(name).predict((photo * light).astype(np.uint8)).mask
+    assert f1_score(np.ravel(mask), np.ravel(found)) > 0.7
+
+
+def dark_parts(overview):
+    """A predictor that marks what is dark, but sees no further than 10 px across."""
+
+    def run(batch):
+        dark = batch[0, 0] < 0.3
+        return (0.95 * (dark & ~binary_erosion(dark, iterations=10, border_value=1)))[None, None].astype(np.float32)
+
+    return Predictor(ModelConfig("tiny", overview=overview), run)
+
+
+@pytest.mark.parametrize("shape", [(200, 320), (203, 1301)])
+def test_the_overview_fills_a_wide_crack_and_does_not_widen_a_thin_one(shape):
+    photo = np.full((*shape, 3), 200, np.uint8)
+    photo[:, 40:100] = photo[:, 200:208] = 0
+    np.testing.assert_array_equal(dark_parts(0.9).predict(photo).mask, photo[..., 0] == 0)
+    for unsure in (0, 0.99):
+        assert not dark_parts(unsure).predict(photo).mask[:, 50:90].any()
+
+
+@pytest.mark.parametrize("name", ["cracknet-s.general", "cracknet-n.general"])
+def test_the_overview_finds_real_cracks_from_close_up(real_data, name):
+    rows = [
+        s for s in named_set("field").samples("val", real_data) if (s.source, s.condition) == ("crack500", "fourfold")
+    ]
+    photos, masks = zip(*(sample.read() for sample in rows[::2]), strict=True)
+    predictor, truth = zoo.load_predictor(name), np.concatenate([mask.ravel()[::16] for mask in masks])
+
+    def score():
+        return f1_score(truth, np.concatenate([predictor.predict(photo).mask.ravel()[::16] for photo in photos]))
+
+    with_overview, predictor.config = score(), replace(predictor.config, overview=0)
+    assert with_overview > score() + 0.1
+
+
+def test_a_config_that_names_no_overview_has_none():
+    values = ModelConfig("tiny", overview=0.9).to_dict()
+    assert ModelConfig.from_dict(values).overview == values.pop("overview")
+    assert ModelConfig.from_dict(values).overview == 0

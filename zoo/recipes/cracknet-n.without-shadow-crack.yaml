@@ -1,0 +1,3 @@
+extends: cracknet-n.without-nothing
+data:
+  init_args: {without: shadow-crack}
