@@ -33,7 +33,7 @@ settings.load_profile("quick")
 
 REPOSITORY = Path(__file__).parents[1]
 QUIET = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False, "enable_model_summary": False}
-DATA_ROOT = os.environ.pop("CRACKZOO_DATA", None)  # only the tests that ask for `real_data` see it
+DATA_ROOT = os.environ.get("CRACKZOO_DATA")
 
 
 def _loopback_only(event, arguments):
@@ -57,6 +57,8 @@ def tiny(num_classes, kernel=3):
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory):
     with mock.patch.dict(os.environ, XDG_CACHE_HOME=str(tmp_path_factory.mktemp("cache"))):
+        # Only the tests that ask for `real_data` see it. Hidden any earlier, it would not reach parallel workers.
+        os.environ.pop("CRACKZOO_DATA", None)
         yield
 
 

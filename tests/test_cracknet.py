@@ -84,6 +84,8 @@ def test_the_overview_fills_a_wide_crack_and_does_not_widen_a_thin_one(shape):
 
 @pytest.mark.parametrize("name", ["cracknet-s.general", "cracknet-n.general"])
 def test_the_overview_finds_real_cracks_from_close_up(real_data, name):
+    if not (real_data / "crack500").exists():
+        pytest.skip("crack500 is not under CRACKZOO_DATA")
     rows = [
         s for s in named_set("field").samples("val", real_data) if (s.source, s.condition) == ("crack500", "fourfold")
     ]
