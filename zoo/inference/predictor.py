@@ -55,6 +55,9 @@ class Segmenter:
                 f"The network gave {len(probabilities)} channels for the classes {list(config.classes)}. "
                 "It needs one channel a class."
             )
+        if config.overview:
+            crack = config.crack_channels[0]
+            add_wide_cracks(probabilities[crack], image, lambda part: self._probabilities(part)[crack], config.overview)
         mask = self.crack_probability(probabilities) >= threshold
         return self._result(image, probabilities, mask, config.classes, threshold)
 
@@ -70,12 +73,5 @@ class Predictor(Segmenter):
         self.config = config
         self._runner = runner
 
-    def _tiled(self, image: NDArray[np.uint8]) -> NDArray[np.float32]:
-        return predict_tiled(self._runner, image, self.config.tile, self.config.overlap, self.config.stride)
-
     def _probabilities(self, image: NDArray[np.uint8]) -> NDArray[np.float32]:
-        probabilities = self._tiled(image)
-        if self.config.overview and len(probabilities) == len(self.config.classes):
-            crack = self.config.crack_channels[0]
-            add_wide_cracks(probabilities[crack], image, lambda small: self._tiled(small)[crack], self.config.overview)
-        return probabilities
+        return predict_tiled(self._runner, image, self.config.tile, self.config.overlap, self.config.stride)
