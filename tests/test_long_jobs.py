@@ -22,8 +22,8 @@ def survey(put):
 @pytest.fixture
 def passes(monkeypatch, crackzoo):
     """Runs an inspection, and gives the number of photos that went through the network."""
-    calls, real = [], Predictor._probabilities
-    monkeypatch.setattr(Predictor, "_probabilities", lambda *arguments: calls.append(1) or real(*arguments))
+    calls, real = [], Predictor.predict
+    monkeypatch.setattr(Predictor, "predict", lambda *arguments: calls.append(1) or real(*arguments))
 
     def run(*options):
         calls.clear()
