@@ -1,8 +1,10 @@
+import json
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
+from lightning import Trainer
 from scipy.ndimage import binary_erosion
 from sklearn.metrics import f1_score
 
@@ -11,6 +13,7 @@ from zoo.config import ModelConfig
 from zoo.data.catalog import named_set
 from zoo.data.synthetic import cracked_concrete
 from zoo.inference.predictor import Predictor
+from zoo.segmentation import CrackDataModule, SegmentationModule
 
 
 def resized(name, source, **settings):
@@ -39,17 +42,43 @@ def test_a_smaller_cracknet_starts_from_a_larger_ones_blocks_and_first_channels(
     assert zoo.from_pretrained("saved").config.architecture == "cracknet-n"
 
 
+def test_a_narrower_stem_keeps_the_channels_that_have_an_effect():
+    larger, photo = zoo.from_pretrained("cracknet-s.general"), cracked_concrete(0, 96, 128)[0]
+    larger.network.stages[1][0].conv.weight.data[:, ::2] = 0
+    narrow = zoo.create_model("cracknet-s", **larger.config.options | {"stem_width": 16})
+    narrow.adopt(larger)
+    assert narrow.network.stages[0][0].weight.shape == (16, 3, 3, 3)
+    np.testing.assert_allclose(*(model.predict(photo).probabilities for model in (narrow, larger)), atol=1e-4)
+    assert larger.network.stages[0][0].weight.shape == (32, 3, 3, 3)
+
+
+@pytest.mark.parametrize("name", ["cracknet-s.general", "cracknet-n.general", "cracknet-l.deepcrack"])
+def test_the_same_size_inherits_every_weight(name):
+    trained = zoo.from_pretrained(name)
+    twin = resized(trained.config.architecture, name, **trained.config.options)
+    torch.testing.assert_close(twin.network.state_dict(), trained.network.state_dict(), rtol=0, atol=0)
+
+
 def test_a_head_for_other_patches_is_not_inherited():
     assert set(resized("cracknet-s", "cracknet-l.deepcrack").network.pixel_head.bias.tolist()) == {-3.5}
 
 
-@pytest.mark.parametrize(("name", "classes"), [("cracknet-n", ("crack", "joint")), ("segnet", ("crack",))])
-def test_weights_that_do_not_suit_are_refused(name, classes):
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("cracknet-n", {"classes": ("crack", "joint")}),
+        ("cracknet-s", {"backbone": "mobilenetv4_conv_medium"}),
+        ("segnet", {}),
+    ],
+)
+def test_weights_that_do_not_suit_are_refused(name, settings):
     with pytest.raises(zoo.ModelError, match="cannot start"):
-        resized(name, "cracknet-s.general", classes=classes)
+        resized(name, "cracknet-s.general", **settings)
 
 
-@pytest.mark.parametrize("options", [{"views": 0}, {"views": 5}, {"fine_width": -1}, {"depths": [3]}, {"widths": [8]}])
+@pytest.mark.parametrize(
+    "options", [{"views": 0}, {"views": 5}, {"fine_width": -1}, {"stem_width": 0}, {"depths": [3]}, {"widths": [8]}]
+)
 def test_impossible_options_are_refused(options):
     with pytest.raises(zoo.ModelError, match="Cannot build cracknet-n"):
         zoo.create_model("cracknet-n", **options)
@@ -99,7 +128,46 @@ def test_the_overview_finds_real_cracks_from_close_up(real_data, name):
     assert with_overview > score() + 0.1
 
 
-def test_a_config_that_names_no_overview_has_none():
-    values = ModelConfig("tiny", overview=0.9).to_dict()
-    assert ModelConfig.from_dict(values).overview == values.pop("overview")
-    assert ModelConfig.from_dict(values).overview == 0
+@pytest.mark.parametrize(("key", "value", "default"), [("overview", 0.9, 0), ("scales", (0.5, 1), (1,))])
+def test_a_config_that_names_no_further_passes_has_none(key, value, default):
+    values = json.loads(json.dumps(ModelConfig("tiny", **{key: value}).to_dict()))
+    assert getattr(ModelConfig.from_dict(values), key) == value
+    del values[key]
+    assert getattr(ModelConfig.from_dict(values), key) == default
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 70), (200, 320), (203, 2301)])
+def test_scales_are_averaged_at_the_photos_own_size(shape):
+    """The network answers with the photo's first two channels, so every scale should give the photo back."""
+    y, x = np.indices(shape)
+    photo = np.dstack([128 + 100 * np.sin(x / 40), 128 + 100 * np.cos(y / 40), 0 * x]).astype(np.uint8)
+    heights = set()
+
+    def run(batch):
+        heights.add(batch.shape[2])
+        return batch[:, :2].copy()
+
+    result = Predictor(ModelConfig("tiny", classes=("crack", "joint"), scales=(1, 0.65, 0.4)), run).predict(photo)
+    np.testing.assert_allclose(result.probabilities, photo.transpose(2, 0, 1)[:2] / 255, atol=0.015)
+    assert heights == ({224, 160, 96} if shape[0] > 32 else {32})
+
+
+@pytest.mark.parametrize("scales", [(), (0,), (1, 3), (float("nan"),), (1,) * 9])
+def test_impossible_scales_are_refused(scales):
+    with pytest.raises(zoo.UsageError, match="scales must be"):
+        CrackDataModule("cracksc", scales=scales).settle(ModelConfig("tiny"))
+
+
+def test_a_fitted_model_predicts_at_the_scales_of_its_data():
+    halved = CrackDataModule("cracksc", scales=[0.5]).settle(ModelConfig("tiny"))
+    assert (halved.scales, CrackDataModule("cracksc").settle(halved).scales) == ((0.5,), (1,))
+
+
+@pytest.mark.parametrize(("share", "counted"), [(0, 4), (0.5, 2), (1, 0)])
+def test_frozen_norms_stop_counting_batches_but_go_on_learning(share, counted, data_root):
+    model = SegmentationModule("cracknet-n", frozen_norms=share)
+    data = CrackDataModule("cracksc", data_root, batch_size=2, crop_size=64, steps_per_epoch=1)
+    Trainer(max_steps=4, logger=False, enable_checkpointing=False, limit_val_batches=1).fit(model, data)
+    norm = model.network.mixers[0][1]
+    assert norm.num_batches_tracked == counted
+    assert norm.bias.abs().max() > 0

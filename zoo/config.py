@@ -85,6 +85,7 @@ class ModelConfig:
         scores: Shown on the card. They are dropped when the weights or the settings change.
         overview: A segmenter also looks at the photo at a quarter of its size, and keeps the wide cracks that it rates
             this or more there. 0 turns that off.
+        scales: A segmenter averages its answers for the photo at these shares of its size.
     """
 
     architecture: str
@@ -100,6 +101,7 @@ class ModelConfig:
     training: dict[str, Any] = field(default_factory=dict)
     scores: tuple[Score, ...] = ()
     overview: float = 0.0
+    scales: tuple[float, ...] = (1.0,)
 
     def __post_init__(self) -> None:
         sizes = (self.stride, self.overlap, self.tile)
@@ -127,6 +129,8 @@ class ModelConfig:
             raise ValueError(f"the threshold must be from 0 to 1, not {self.threshold}")
         if not 0 <= self.overview <= 1:
             raise ValueError(f"overview must be from 0 to 1, not {self.overview}")
+        if not (1 <= len(self.scales) <= 8 and all(0.1 <= scale <= 2 for scale in self.scales)):
+            raise ValueError(f"scales must be 1 to 8 numbers from 0.1 to 2, not {list(self.scales)}")
         if not all(isinstance(size, int) and size > 0 and size % self.stride == 0 for size in sizes):
             raise ValueError("tile and overlap must be positive multiples of the stride")
         if not 4 * self.overlap * (self.task == "segmentation") <= self.tile <= LARGEST_TILE:
@@ -136,6 +140,11 @@ class ModelConfig:
     def is_classical(self) -> bool:
         """Whether it is one of the methods that are not networks."""
         return self.architecture in CLASSICAL
+
+    @property
+    def block(self) -> int | None:
+        """The side in pixels of the blocks that it marks whole, or None if it marks single pixels."""
+        return self.options["block"] if self.architecture == "block-classifier" else None
 
     @property
     def crack_channels(self) -> list[int]:
@@ -149,9 +158,9 @@ class ModelConfig:
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Self:
         """The inverse of `to_dict`. Raises `KeyError`, `TypeError` or `ValueError` for anything else."""
-        if missing := cls.__dataclass_fields__.keys() - values.keys() - {"overview"}:
+        if missing := cls.__dataclass_fields__.keys() - values.keys() - {"overview", "scales"}:
             raise KeyError(", ".join(sorted(missing)))
         sets = tuple(TrainingData(**each) for each in values["training_data"])
         scores = tuple(Score(**each) for each in values["scores"])
         parsed: dict[str, Any] = {"classes": tuple(values["classes"]), "training_data": sets, "scores": scores}
-        return cls(**values | parsed)
+        return cls(**values | parsed | {"scales": tuple(values.get("scales", cls.scales))})

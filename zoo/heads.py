@@ -21,7 +21,12 @@ def copy_weights(trained: nn.Module, old: ModelConfig, network: nn.Module, new: 
 
     In the head, a class starts from the trained class of the same name, and a new kind of crack from the trained
     crack. Other classes start near their biases: on trained features, full-size random weights would mark at random.
+    A network that can `inherit` may differ in size instead.
     """
+    related = type(network) is type(trained) and old.options.get("backbone") == new.options.get("backbone")
+    if related and old.classes == new.classes and (inherit := getattr(network, "inherit", None)):
+        inherit(trained)
+        return
     theirs, ours = trained.state_dict(), network.state_dict()
     head = head_of(trained, old) if old.classes != new.classes else set()
     for name in ours.keys() & theirs.keys() if (old.input == "rgbt") != (new.input == "rgbt") else ():

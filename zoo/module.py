@@ -66,6 +66,8 @@ class ZooModule(LightningModule):
         head_share: The same for the head. A new one on a trained body has far to go, and wants `NEW_HEAD_SHARE`.
         schedule: How the rate falls: "linear" as above, "cosine" from the start, or by a factor after each epoch.
         weight_decay: Applied to matrices and kernels.
+        frozen_norms: The last share of the steps in which batch norm uses its stored statistics, as it will in
+            `predict`. Those of a small batch differ from them.
     """
 
     task: ClassVar[str]
@@ -85,6 +87,7 @@ class ZooModule(LightningModule):
         schedule: Literal["linear", "cosine"] | float = "linear",
         momentum: float = 0.9,
         input: str = "rgb",
+        frozen_norms: float = 0.0,
     ):
         super().__init__()
         entry = find_architecture(architecture)
@@ -107,7 +110,8 @@ class ZooModule(LightningModule):
             raise ModelError(f"Cannot create {architecture}: {error}.") from error
         self.optimizer_name, self.weight_decay, self.schedule = optimizer, weight_decay, schedule
         self.learning_rate, self.backbone_share, self.head_share = learning_rate, backbone_share, head_share
-        self.momentum, self._loaded_as, self._loaded_card = momentum, "", b""
+        self.momentum, self.frozen_norms = momentum, frozen_norms
+        self._loaded_as, self._loaded_card = "", b""
         # With the resolved options and no backbone download, for `load_from_checkpoint`.
         self._set_hparams({"architecture": architecture, "classes": list(classes), "options": resolved, "input": input})
 
@@ -134,11 +138,7 @@ class ZooModule(LightningModule):
         It has the same architecture and any classes, or is a CrackNet of another size with the same classes.
         """
         own, theirs = self.config, trained.config
-        resized = own.architecture != theirs.architecture and type(self.network) is type(trained.network)
-        if resized and own.classes == theirs.classes and (inherit := getattr(self.network, "inherit", None)):
-            inherit(trained.network)
-        else:
-            copy_weights(trained.network, theirs, self.network, own)
+        copy_weights(trained.network, theirs, self.network, own)
         kept = {name: getattr(own, name) for name in ("architecture", "options", "classes", "input")}
         self.config = replace(theirs, **kept, overview=own.overview or theirs.overview, scores=())
 
@@ -271,6 +271,12 @@ class ZooModule(LightningModule):
 
     def on_train_start(self) -> None:
         self._clock = time.monotonic()
+
+    def on_train_batch_start(self, batch: Any, batch_idx: int) -> None:
+        if self.frozen_norms and self.global_step >= (1 - self.frozen_norms) * self.trainer.estimated_stepping_batches:
+            for layer in self.network.modules():
+                if isinstance(layer, nn.BatchNorm2d | nn.SyncBatchNorm):
+                    layer.eval()
 
     @staticmethod
     def as_input(images: Tensor) -> Tensor:

@@ -55,11 +55,11 @@ def paint(rng: np.random.Generator, photo: Plane) -> None:
     photo += (painted - photo) * stripe[..., None]
 
 
-def shadow(rng: np.random.Generator, photo: Plane) -> None:
-    """The shadow of leaves, a pole or a wall, or with a ragged edge a damp stain."""
+def shadow(rng: np.random.Generator, photo: Plane, size: float = 1.0) -> None:
+    """The shadow of leaves, a pole or a wall, or with a ragged edge a damp stain. `size` shrinks leaves and stains."""
     if rng.random() < 0.6:
-        field = smooth_noise(rng, photo.shape, rng.uniform(25, 120)) - rng.uniform(0, 0.8)
-        field = 20 * (field + rng.uniform(0, 0.3) * smooth_noise(rng, photo.shape, rng.uniform(3, 14)))
+        field = smooth_noise(rng, photo.shape, size * rng.uniform(25, 120)) - rng.uniform(0, 0.8)
+        field = 20 * (field + rng.uniform(0, 0.3) * smooth_noise(rng, photo.shape, size * rng.uniform(3, 14)))
     else:
         across, _ = _axes(rng, photo.shape)
         field = float(np.exp(rng.uniform(1, 5))) - np.abs(across)

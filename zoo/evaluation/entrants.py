@@ -63,8 +63,8 @@ def _score_segmenter(
 ) -> dict[str, Any]:
     classes = predictor.config.classes
     by_class: dict[str, list[NDArray[np.int64]]] = {name: [] for name in classes}
-    if predictor.config.architecture == "block-classifier":
-        benchmark.blocks.add(predictor.config.options["block"])
+    if side := predictor.config.block:
+        benchmark.blocks.add(side)
 
     def predict(sample: Sample, photo: NDArray[np.uint8]) -> tuple[NDArray[np.bool_], NDArray[np.float32]]:
         result = predictor.predict(photo, threshold)

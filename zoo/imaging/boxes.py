@@ -5,6 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+type Points = NDArray[np.float64]
+"""N×2: x and y."""
+
 
 class Boxes(NamedTuple):
     """K boxes, each with the index of its class and a score, which is 1 for a label."""

@@ -15,6 +15,7 @@ from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
 from crackzoo_hub.staging import staged
 from zoo.errors import ImageError
+from zoo.imaging.boxes import Points
 from zoo.imaging.photos import bit_depth, read_photo
 
 MAX_MAP_PIXELS = 50 * 10**9
@@ -25,7 +26,6 @@ _WGS84 = "EPSG:4326"
 
 type Area = tuple[slice, slice]
 """Rows and columns."""
-type Points = NDArray[np.float64]
 
 
 def is_map(path: Path) -> bool:

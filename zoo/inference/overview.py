@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from zoo.imaging.resizing import resize
+
 SHRINK = 4
 SMALLEST = 64  # px; a narrower photo has no room for such a crack and its surroundings
 # Only what this fits into is taken from the copy. A thinner crack would come back too wide, and is found at full size.
@@ -22,8 +24,8 @@ def add_wide_cracks(
     height, width = probability.shape
     if min(height, width) < SMALLEST:
         return
-    small = cv2.resize(photo, None, None, 1 / SHRINK, 1 / SHRINK, cv2.INTER_AREA)
-    wide = cv2.morphologyEx(predict(np.asarray(small, np.uint8)), cv2.MORPH_OPEN, _WIDE)
+    small = resize(photo, (width // SHRINK, height // SHRINK))
+    wide = cv2.morphologyEx(predict(small), cv2.MORPH_OPEN, _WIDE)
     if wide.max() >= level:
         enlarged = cv2.resize(cv2.convertScaleAbs(wide, alpha=255), (width, height))  # in bytes, to spare memory
         sure = enlarged >= round(255 * level)

@@ -1,6 +1,8 @@
 """The prediction path of segmentation, the same around every runtime."""
 
+import math
 from functools import reduce
+from operator import iadd
 from typing import Any, overload
 
 import numpy as np
@@ -9,6 +11,7 @@ from numpy.typing import NDArray
 from zoo.config import ModelConfig
 from zoo.errors import PredictionError, UsageError
 from zoo.imaging.fusion import Source, read_input
+from zoo.imaging.resizing import resize
 from zoo.inference.overview import add_wide_cracks
 from zoo.inference.results import Segmentation
 from zoo.inference.tiling import Runner, predict_tiled
@@ -73,5 +76,13 @@ class Predictor(Segmenter):
         self.config = config
         self._runner = runner
 
+    def _at_scale(self, image: NDArray[np.uint8], scale: float) -> NDArray[np.float32]:
+        size = image.shape[1::-1]
+        seen = image if scale == 1 else resize(image, tuple(math.ceil(side * scale) for side in size))
+        planes = predict_tiled(self._runner, seen, self.config.tile, self.config.overlap, self.config.stride)
+        return planes if scale == 1 else np.stack([resize(plane, size) for plane in planes])
+
     def _probabilities(self, image: NDArray[np.uint8]) -> NDArray[np.float32]:
-        return predict_tiled(self._runner, image, self.config.tile, self.config.overlap, self.config.stride)
+        scales = self.config.scales
+        total = reduce(iadd, (self._at_scale(image, scale) for scale in scales))
+        return total if len(scales) == 1 else np.divide(total, len(scales), out=total)

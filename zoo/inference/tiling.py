@@ -27,9 +27,8 @@ def spans(length: int, tile: int, overlap: int, stride: int) -> Iterator[slice]:
 
 def as_batch(photo: NDArray[np.uint8]) -> NDArray[np.float32]:
     """An H×W×C photo as 1×C×H×W in 0..1."""
-    batch = np.empty((1, photo.shape[2], *photo.shape[:2]), np.float32)
-    for plane, channel in zip(batch[0], cv2.split(photo), strict=True):
-        np.divide(channel, np.float32(255), out=plane)
+    batch = photo.transpose(2, 0, 1)[None].astype(np.float32, order="C")
+    batch /= 255
     return batch
 
 
@@ -43,8 +42,10 @@ def check_finite(output: NDArray[np.float32]) -> NDArray[np.float32]:
 def segmenter_input(tile: NDArray[np.uint8], stride: int) -> NDArray[np.float32]:
     """The batch that a segmenter sees of a tile, padded at the bottom and right."""
     height, width = tile.shape[:2]
-    padded = cv2.copyMakeBorder(tile, 0, -height % stride, 0, -width % stride, cv2.BORDER_REFLECT_101)
-    return as_batch(np.asarray(padded, np.uint8))
+    if height % stride or width % stride:
+        padded = cv2.copyMakeBorder(tile, 0, -height % stride, 0, -width % stride, cv2.BORDER_REFLECT_101)
+        tile = np.asarray(padded, np.uint8)
+    return as_batch(tile)
 
 
 def _run_tile(run: Runner, tile: NDArray[np.uint8], stride: int) -> NDArray[np.float32]:

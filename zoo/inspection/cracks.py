@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zoo.errors import ImageError
+from zoo.imaging.boxes import Points
 from zoo.imaging.masks import as_mask
 from zoo.imaging.photos import Photo, grey_of, read_photo
 from zoo.inspection import grading
 from zoo.inspection.networks import area_of, cells_of
 from zoo.inspection.scale import Scale
 from zoo.inspection.traces import Trace, length_of
-from zoo.inspection.widths import Points
 from zoo.inspection.windows import trace_windows
 
 MAX_PERCENTILE = 95

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from zoo.inspection.widths import Points
+from zoo.imaging.boxes import Points
 
 GAP_WIDTHS, GAP_PX = 3, (12, 60)  # the longest gap: in widths of the mask, within these bounds
 _BAND = 1024  # tips looked from at a time

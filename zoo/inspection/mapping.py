@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crackzoo_hub.staging import staged
-from zoo.imaging.maps import Area, Map, Points, open_map
+from zoo.imaging.boxes import Points
+from zoo.imaging.maps import Area, Map, open_map
 from zoo.imaging.overlay import overlay, shrunk
 from zoo.imaging.photos import grey_of
 from zoo.inspection import windows

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from zoo.imaging.boxes import Points
 from zoo.inspection.traces import length_of
-from zoo.inspection.widths import Points
 
 FEWEST_CELLS = 3
 SMALLEST_CELL = 3  # widths of the mask a side; a smaller one is a stone between two strands

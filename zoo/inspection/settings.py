@@ -67,7 +67,8 @@ class Settings:
         """Changes with whatever changes a mask, a box or a class."""
         config = self.config
         model = (self.model.weights_sha256, config.architecture, config.options, config.classes, config.input)
-        return digest(__version__, model, config.tile, config.overlap, config.overview, self.threshold, self.tile)
+        passes = (config.tile, config.overlap, config.overview, config.scales)
+        return digest(__version__, model, *passes, self.threshold, self.tile)
 
     def measuring_key(self, scale: ScaleRequest, is_video: bool) -> str:
         """Changes with whatever else changes an input's results."""

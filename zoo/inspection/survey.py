@@ -53,7 +53,7 @@ class Survey:
     ):
         config = settings.config
         self._takes_videos = config.input == "rgb" and config.task != "classification"
-        marks_pixels = config.task == "segmentation" and config.architecture != "block-classifier"
+        marks_pixels = config.task == "segmentation" and not config.block
         self._takes_maps = config.input == "rgb" and marks_pixels
         self.inputs = find_photos(paths, config.input, self._takes_videos)
         self.names = shard.share(list(self.inputs.photos)) if shard else list(self.inputs.photos)

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zoo.groups import Groups
+from zoo.imaging.boxes import Points
 from zoo.inspection import centrelines
 from zoo.inspection.gaps import bridges
-from zoo.inspection.widths import Points, dark_run, distance_to_edge, trough_widths, unblurred
+from zoo.inspection.widths import dark_run, distance_to_edge, trough_widths, unblurred
 
 MIN_LENGTH_PX = 20.0
 MIN_ELONGATION = 2.0  # length over mask width; anything rounder is a pit or a stain

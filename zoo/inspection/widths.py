@@ -8,6 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from zoo.imaging.boxes import Points
+
 SAMPLES = 32  # on each side of the line
 LEAST_CONTRAST = 4  # grey levels; below it the photo shows no crack to measure
 LEVELS = (0.25, 0.5, 0.75)  # of a trough's depth, at which its width is taken
@@ -16,8 +18,6 @@ LEAST_SHARPNESS = 2.2  # width over blur; below it, profiles of different widths
 _BAND = 2048  # rays sampled at a time
 _STEPS = ((np.arange(SAMPLES) + 0.5) / SAMPLES).astype(np.float32)
 _ACROSS = np.concatenate([-_STEPS[::-1], _STEPS])
-
-type Points = NDArray[np.float64]
 
 
 def _rays(image: NDArray[np.uint8], points: Points, spans: Points, steps: NDArray[np.float32]) -> NDArray[np.float32]:

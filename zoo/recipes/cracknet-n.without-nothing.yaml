@@ -1,5 +1,5 @@
 # The general mixture in one short run from ImageNet. Its siblings each leave a set out of it.
-extends: cracknet-n.general
+extends: cracknet-n.first
 start_from: null
 model:
   init_args:

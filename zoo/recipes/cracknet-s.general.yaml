@@ -1,22 +1,20 @@
-# The default model: a last, gentler run, with pale cracks too.
-extends: cracknet-s.first
-start_from: runs/cracknet-s.first
-seed_everything: 2
+# The default model: a last run on larger crops, which ends with the statistics of batch norm fixed.
+extends: cracknet-s.second
+start_from: runs/cracknet-s.second
+seed_everything: 4
 model:
-  init_args:
-    options: {vouch_level: 0.96, vouch_reach: 7}
-    overview: 0.9
-    learning_rate: 1.4e-3
+  init_args: {learning_rate: 1.6e-3, frozen_norms: 0.3}
 data:
   init_args:
     sources:
-      - {name: deepcrack, weight: 0.31, scale: [0.35, 3.4]}
-      - {name: crack500, weight: 0.23, scale: [0.26, 1.4]}
-      - {name: noncrack, weight: 0.16, scale: [0.6, 4.0]}
-      - {name: cracksc, weight: 0.16, scale: [0.7, 2.0]}
+      - {name: deepcrack, weight: 0.30, scale: [0.3, 3.4]}
+      - {name: crack500, weight: 0.29, scale: [0.25, 1.4]}
+      - {name: noncrack, weight: 0.13, scale: [0.6, 4.0]}
+      - {name: cracksc, weight: 0.14, scale: [0.6, 2.0]}
       - {name: shadow-crack, weight: 0.09, scale: [0.5, 2.0]}
       - {name: rdd2022, weight: 0.05, scale: [0.7, 2.0]}
-    augmentation: {silt: 0.07}
+    augmentation: {dapples: 0.06, dim: 0.1, paint: 0.1}
+    crop_size: 256
     steps_per_epoch: 3000
 trainer:
-  max_steps: 3000
+  max_steps: 9000

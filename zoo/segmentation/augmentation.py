@@ -68,6 +68,7 @@ class Augmentation:
         defocus: A stronger blur, as from a missed focus.
         dim: Up to three stops too little light, with the sensor's noise.
         silt: Cracks filled to the brim, so that they are paler than the surface.
+        dapples: Shadows at a quarter of their size, as a model's overview sees them.
     """
 
     drawn_cracks: float = 0.0
@@ -82,6 +83,7 @@ class Augmentation:
     defocus: float = 0.0
     dim: float = 0.0
     silt: float = 0.0
+    dapples: float = 0.0
 
     @cached_property
     def _camera(self) -> albumentations.Compose:
@@ -131,6 +133,8 @@ class Augmentation:
         ):
             if rng.random() < chance:
                 draw(rng, scene)
+        if self.dapples and rng.random() < self.dapples:
+            distractors.shadow(rng, scene, 1 / 4)
         if rng.random() < self.captions:
             target *= distractors.caption(rng, scene)
         self._camera.set_random_seed(int(rng.integers(2**31)))  # or every worker and epoch repeats one sequence

@@ -1,12 +1,13 @@
 """What every segmentation datamodule shares, and the one for named sets and mixtures of them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from torch.utils.data import Dataset
 
-from zoo.config import TrainingData
+from zoo.config import ModelConfig, TrainingData
 from zoo.data.catalog import named_set
 from zoo.data.samples import Sample, Split
 from zoo.datamodule import ZooDataModule
@@ -16,13 +17,25 @@ from zoo.segmentation.datasets import Crops, Item, Photos, Source
 
 
 class SegmentationDataModule(ZooDataModule):
-    """Crops of photos with masks. `augmentation` defaults to the subclass's own."""
+    """Crops of photos with masks.
+
+    Args:
+        augmentation: Defaults to the subclass's own.
+        scales: Those that a model fitted on these crops predicts at, as in `ModelConfig`.
+    """
 
     task = "segmentation"
 
-    def __init__(self, augmentation: Augmentation | None = None, **loading: Any):
+    def __init__(self, augmentation: Augmentation | None = None, scales: Sequence[float] = (1.0,), **loading: Any):
         super().__init__(**loading)
-        self.augmentation = augmentation
+        self.augmentation, self.scales = augmentation, tuple(scales)
+
+    def settle(self, config: ModelConfig) -> ModelConfig:
+        config = super().settle(config)
+        try:
+            return replace(config, scales=self.scales)
+        except ValueError as error:
+            raise UsageError(f"Cannot train: {error}.") from error
 
     def scored_rows(self, split: Split) -> dict[str, Sequence[Sample]]:
         """The rows of a split, by the name that their scores are logged under."""

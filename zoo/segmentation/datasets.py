@@ -17,7 +17,7 @@ from zoo.segmentation.augmentation import Augmentation
 
 CACHE_BYTES = 2 * 2**30  # decoded photos kept by each loading process
 NEAR_CRACK = 0.75  # share of crops cut around a crack or, where there is none, around what looks most like one
-UNWARPED = 0.3  # share of crops at the photo's own scale and angle, whose grain no resampling has softened
+UNWARPED = 0.3  # share of crops at the photo's own angle and, if allowed, scale: no resampling softens their grain
 MOST_SPOTS = 20_000  # for each class of a photo
 
 type Item = dict[str, Tensor]
@@ -107,7 +107,7 @@ class Crops(Dataset[Item]):
         self, rng: np.random.Generator, source: Source, decoded: Decoded, has_mask: bool
     ) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
         """An S×S×3 crop and its C×S×S labels in 0..255."""
-        scale, angle = 1.0, 0.0
+        scale, angle = min(1.0, source.scale[1]), 0.0
         if rng.random() > UNWARPED:
             scale, angle = float(np.exp(rng.uniform(*np.log(source.scale)))), rng.uniform(-45, 45)
         if decoded.spots and rng.random() < NEAR_CRACK:

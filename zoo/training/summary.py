@@ -74,8 +74,7 @@ def score_run(
     if earlier and known and earlier.config.input == model.config.input:
         yield _line("before", before := score_model(earlier, open_benchmark(task, data, split, root), device=device))
     yield _line("after", after)
-    if model.config.architecture == "block-classifier":
-        side = model.config.options["block"]
+    if side := model.config.block:
         shown = (f"{name} {after.metrics.get(f'{name}_block{side}', 0):.3f}" for name in ("precision", "recall", "f1"))
         yield f"  by its blocks of {side} px, which is the fair measure of it: {', '.join(shown)}"
     if split == "val" and not model.config.is_classical:

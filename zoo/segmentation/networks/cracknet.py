@@ -1,5 +1,6 @@
 """CrackNet: the early stages of a mobile backbone under a thin additive pyramid."""
 
+import copy
 import math
 from collections.abc import Sequence
 from functools import partial
@@ -21,6 +22,20 @@ def _doubled(x: Tensor) -> Tensor:
     return functional.interpolate(x, scale_factor=2.0)
 
 
+def _narrow_stem(stages: nn.ModuleList, width: int) -> None:
+    """Keep only the `width` channels of the backbone's stem that have the most effect on the next layer."""
+    first, norm = stages[0].children()
+    second = next(layer for layer in stages[1].modules() if isinstance(layer, nn.Conv2d))
+    weights = second.weight
+    effect = norm.get_parameter("weight").abs() * weights.transpose(0, 1).flatten(1).norm(dim=1)
+    if width < len(effect):
+        kept = effect.topk(width).indices
+        for tensor in (*stages[0].parameters(), *stages[0].buffers()):
+            tensor.data = tensor.data[kept] if tensor.ndim else tensor.data
+        weights.data = weights.data[:, kept]
+        vars(first)["out_channels"] = vars(norm)["num_features"] = vars(second)["in_channels"] = width
+
+
 class CrackNet(nn.Module):
     """Maps N×3×H×W RGB in 0..1, with sides that divide by 32, to N×C×H×W logits.
 
@@ -33,6 +48,7 @@ class CrackNet(nn.Module):
         depths: The blocks kept of the backbone's stages at strides 16 and 32.
         widths: Pyramid channels at strides 4, 8, 16 and 32. Multiples of 16 fill a CPU's vector units.
         fine_width: Channels of one more level, at stride 2. With 0, the head rates 4×4 pixels at once from stride 4.
+        stem_width: The most channels kept of the backbone's stem, where each costs the most time.
         views: In eval mode, how many mirror images of the input are averaged, from 1 to 4. Each takes as long again.
         backbone: One of timm's convolutional MobileNetV4s.
         vouch_level: The probability from which a cell vouches for its surroundings. 0 turns vouching off.
@@ -46,6 +62,7 @@ class CrackNet(nn.Module):
         depths: Sequence[int],
         widths: Sequence[int],
         fine_width: int = 0,
+        stem_width: int = 32,
         views: int = 1,
         backbone: str = MOBILE_BACKBONE,
         vouch_level: float = 0.8,
@@ -55,10 +72,12 @@ class CrackNet(nn.Module):
         super().__init__()
         if not (0 <= vouch_level < 1 and 0 <= vouch_reach <= 64 and 1 <= views <= 1 + len(MIRRORS)):
             raise ValueError("vouch_level must be from 0 to under 1, vouch_reach up to 64, and views from 1 to 4")
-        if not (0 <= fine_width <= 1024 and all(0 < width <= 1024 for width in widths)):
-            raise ValueError("widths and fine_width must be up to 1024")
+        if not (0 <= fine_width <= 1024 and all(0 < width <= 1024 for width in (*widths, stem_width))):
+            raise ValueError("widths, stem_width and fine_width must be up to 1024")
         self.vouch_level, self.vouch_reach, self.mirrors = vouch_level, vouch_reach, MIRRORS[: views - 1]
         self.stages, channels = mobile_stages(backbone, depths, pretrained_backbone)
+        _narrow_stem(self.stages, stem_width)
+        self.stem_width = min(channels[0], stem_width)
         # The pretrained stages' outputs differ 200-fold in scale; without a norm the deepest would drown the rest.
         self.laterals = nn.ModuleList(projection(c, w) for c, w in zip(channels[1:], widths, strict=True))
         self.reducers = nn.ModuleList(
@@ -69,7 +88,7 @@ class CrackNet(nn.Module):
         self.patch = 2 if fine_width else 4
         if fine_width:
             self.normalise = Normalise()
-            self.fine_lateral, self.fine_mixer = projection(channels[0], fine_width), unit(fine_width, fine_width)
+            self.fine_lateral, self.fine_mixer = projection(self.stem_width, fine_width), unit(fine_width, fine_width)
             self.fine_reducer = nn.Conv2d(widths[0], fine_width, 1, bias=False)
         else:  # straight from the photo, so that a hairline's place within a patch need not survive the backbone
             self.detail = projection(3, widths[0], kernel=5, stride=4)
@@ -87,6 +106,8 @@ class CrackNet(nn.Module):
 
     def inherit(self, larger: "CrackNet") -> None:
         """Start from the blocks and the first channels of a trained CrackNet, as far as this one has them."""
+        larger = copy.deepcopy(larger)
+        _narrow_stem(larger.stages, self.stem_width)
         theirs = larger.state_dict()
         for name, tensor in self.state_dict().items():
             if name in theirs and (self.patch == larger.patch or not name.startswith("pixel_head")):
@@ -129,6 +150,6 @@ class CrackNet(nn.Module):
         return logits / (1 + len(self.mirrors)) if self.mirrors else logits
 
 
-cracknet_n = partial(CrackNet, depths=(2, 2), widths=(16, 32, 48, 48))
+cracknet_n = partial(CrackNet, depths=(2, 2), widths=(16, 32, 48, 48), stem_width=16)
 cracknet_s = partial(CrackNet, depths=(5, 4), widths=(32, 48, 64, 64))
 cracknet_l = partial(CrackNet, depths=(6, 6), widths=(32, 48, 64, 64), fine_width=16, views=3)
