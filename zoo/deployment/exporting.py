@@ -27,6 +27,7 @@ from zoo.pretrained import StoredModel
 SUFFIXES = {"onnx": ".onnx", "openvino": ".xml", "torch": ".pt2"}
 MOST_PHOTOS = 128  # more would add time, and no accuracy
 CHECKED = 4  # one photo in this many is kept back from calibration, for the check
+DESCRIBED = ("task", "input", "classes", "threshold", "tile", "stride", "scales", "overview")  # of the config
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ def export_model(
             "licence": licence(config).name,
             "precision": precision,
             "agreement": round(score, 5),
-            **{key: getattr(config, key) for key in ("task", "input", "classes", "threshold", "tile", "stride")},
+            **{key: getattr(config, key) for key in DESCRIBED},
         }
         _description(written).write_text(json.dumps(description, indent=2) + "\n", encoding="utf-8")
         for file in Path(aside).iterdir():

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from statistics import fmean
 from typing import Any
 
@@ -14,6 +15,7 @@ from zoo.errors import DataError, UsageError
 from zoo.evaluation import scoring
 from zoo.inference.predictor import Predictor
 from zoo.layers import Decoded
+from zoo.loading import from_pretrained
 from zoo.module import ZooModule
 from zoo.segmentation.losses import CrackLoss, SegmentationLoss
 from zoo.segmentation.metrics import CrackScores
@@ -34,6 +36,7 @@ class SegmentationModule(ZooModule):
     Args:
         loss: Defaults to `CrackLoss()`.
         overview: As in `ModelConfig`. It suits a model that trains on shrunk photos too.
+        teacher: A trained segmenter with the same classes. Its answers make up half of each training target.
     """
 
     task = "segmentation"
@@ -45,11 +48,12 @@ class SegmentationModule(ZooModule):
         classes: Sequence[str] = ("crack",),
         loss: SegmentationLoss | None = None,
         overview: float = 0.0,
+        teacher: str | None = None,
         **settings: Any,
     ):
         super().__init__(architecture, classes, **settings)
         self.config = replace(self.config, overview=overview)
-        self.loss = loss or CrackLoss()
+        self.loss, self._teacher = loss or CrackLoss(), teacher
         self._scores: dict[tuple[int, int], CrackScores] = defaultdict(CrackScores)
 
     def inference_network(self) -> nn.Module:
@@ -67,9 +71,17 @@ class SegmentationModule(ZooModule):
                 "Give it a new head with model.with_classes(...)."
             )
 
+    @cached_property
+    def _teaching(self) -> nn.Module:
+        """Not a submodule, so that it stays out of checkpoints and in eval mode."""
+        teacher = from_pretrained(str(self._teacher))
+        return teacher.inference_network().to(self.device, memory_format=torch.channels_last).requires_grad_(False)
+
     def training_step(self, batch: dict[str, Tensor], _: int) -> Tensor:
         images, target = self.as_input(batch["image"]), batch["target"].float()
         self._check_classes(target.shape[1])
+        if self._teacher:
+            target = (target + self._teaching(images)) / 2
         try:
             output = self(images)
         except ValueError as error:

@@ -1,0 +1,14 @@
+# The small model, with half its stem, trained on as the default model is.
+extends: cracknet-s.general
+start_from: runs/cracknet-n.first
+seed_everything: 5
+model:
+  init_args:
+    architecture: cracknet-n
+    overview: 0.95
+    learning_rate: 2.2e-3
+    backbone_share: 0.4
+data:
+  init_args: {steps_per_epoch: 5000}
+trainer:
+  max_steps: 10000
