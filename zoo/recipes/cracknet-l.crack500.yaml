@@ -1,6 +1,6 @@
 # CRACK500's training rows alone, to compare with the papers. Its cracks are wide and its masks loose, so the network
 # sees the photos at about half their size, and more of the surroundings.
-extends: cracknet-l.deepcrack
+extends: cracknet-l.deepcrack-first
 model:
   init_args:
     options: {views: 4, vouch_level: 0}

@@ -1,23 +1,16 @@
-# DeepCrack's training rows alone, to compare with the papers.
-seed_everything: 0
+# DeepCrack's training rows alone, to compare with the papers: a second run, on larger crops.
+extends: cracknet-l.deepcrack-first
+start_from: runs/cracknet-l.deepcrack-first
+seed_everything: 2
 model:
-  class_path: zoo.segmentation.SegmentationModule
-  init_args:
-    architecture: cracknet-l
-    pretrained_backbone: true
-    learning_rate: 2.5e-3
-    backbone_share: 0.16
+  init_args: {pretrained_backbone: false, learning_rate: 1.2e-3, backbone_share: 0.25, frozen_norms: 0.7}
 data:
-  class_path: zoo.segmentation.CrackDataModule
   init_args:
     sources:
-      - {name: deepcrack, scale: [0.6, 3.0]}
-    augmentation: {fade: 0.3, debris: 0.35, captions: 0.1, colour: 0.9, degrade: 0.3}
-    batch_size: 6
-    crop_size: 224
-    steps_per_epoch: 1000
+      - {name: deepcrack, scale: [0.5, 3.0]}
+    scales: [1, 0.5]
+    batch_size: 4
+    crop_size: 288
+    steps_per_epoch: 900
 trainer:
-  max_steps: 6000
-  callbacks:
-    - class_path: lightning.pytorch.callbacks.EMAWeightAveraging
-      init_args: {decay: 0.98, update_every_n_steps: 10}
+  max_steps: 3600

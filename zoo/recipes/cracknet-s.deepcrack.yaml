@@ -1,6 +1,6 @@
-# cracknet-l.deepcrack, cut down.
-extends: cracknet-l.deepcrack
-start_from: cracknet-l.deepcrack
+# cracknet-l.deepcrack-first, cut down.
+extends: cracknet-l.deepcrack-first
+start_from: runs/cracknet-l.deepcrack-first
 seed_everything: 1
 model:
   init_args: {architecture: cracknet-s, pretrained_backbone: false, learning_rate: 2.0e-3}
