@@ -7,6 +7,7 @@ import torch
 from lightning import Trainer
 from scipy.ndimage import binary_erosion
 from sklearn.metrics import f1_score
+from torch.utils.data import DataLoader
 
 import zoo
 from zoo.config import ModelConfig
@@ -171,3 +172,26 @@ def test_frozen_norms_stop_counting_batches_but_go_on_learning(share, counted, d
     norm = model.network.mixers[0][1]
     assert norm.num_batches_tracked == counted
     assert norm.bias.abs().max() > 0
+
+
+def test_a_teacher_gives_half_the_target_and_its_terms_and_is_not_saved(cracked):
+    targets, teacher = [], zoo.from_pretrained("cracknet-s.general")
+    model = SegmentationModule("cracknet-n", teacher="cracknet-s.general")
+    model.loss.register_forward_pre_hook(lambda _, inputs: targets.append(inputs[1]))
+    images = torch.from_numpy(cracked[0][:192, :256] / np.float32(255)).permute(2, 0, 1)[None]
+    labels = torch.zeros(1, 1, 192, 256)
+    labels[..., :8] = 1
+    Trainer(max_steps=1, logger=False, enable_checkpointing=False).fit(
+        model, DataLoader([{"image": images, "target": labels}], None)
+    )
+    answer = teacher(images).sigmoid().detach()
+    assert answer.max() > 0.9
+    torch.testing.assert_close(targets[0], (labels + answer) / 2, atol=1e-3, rtol=0)
+    assert set(model.config.training_data) > set(teacher.config.training_data)
+    assert model.state_dict().keys() == SegmentationModule("cracknet-n").state_dict().keys()
+
+
+@pytest.mark.parametrize(("teacher", "classes"), [("crackdet-s.rdd2022", 1), ("fuzzy-som", 1), ("cracknet-s.cfd", 2)])
+def test_a_teacher_of_another_kind_is_refused(teacher, classes):
+    with pytest.raises(zoo.UsageError, match="The teacher must"):
+        SegmentationModule("cracknet-n", ("crack", "joint")[:classes], teacher=teacher).setup("fit")

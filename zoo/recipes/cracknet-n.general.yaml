@@ -1,10 +1,12 @@
-# The small model, with half its stem, trained on as the default model is.
+# The small model, with half its stem, trained on as the default model is, and taught by a larger one.
 extends: cracknet-s.general
 start_from: runs/cracknet-n.first
 seed_everything: 5
 model:
   init_args:
     architecture: cracknet-n
+    teacher: runs/cracknet-s.third
+    frozen_norms: 0.4
     overview: 0.95
     learning_rate: 2.2e-3
     backbone_share: 0.4

@@ -6,8 +6,8 @@ model:
     options: {vouch_level: 0.5, vouch_reach: 7}
     overview: 0
     pretrained_backbone: true
+    frozen_norms: 0.3
 data:
-  init_args: {crop_size: 160, steps_per_epoch: 1000}
+  init_args: {crop_size: 160, steps_per_epoch: 2500}
 trainer:
-  max_steps: 1000
-  callbacks: []
+  max_steps: 2500

@@ -1,20 +1,21 @@
-# The default model: a last run on larger crops, which ends with the statistics of batch norm fixed.
-extends: cracknet-s.second
-start_from: runs/cracknet-s.second
-seed_everything: 4
+# The default model: a last run with more crack-free surfaces, and more weight on what vouches for a false crack.
+extends: cracknet-s.third
+start_from: runs/cracknet-s.third
+seed_everything: 6
 model:
-  init_args: {learning_rate: 1.6e-3, frozen_norms: 0.3}
+  init_args:
+    learning_rate: 9.0e-4
+    frozen_norms: 1
+    loss: {class_path: zoo.segmentation.CrackLoss, init_args: {strongest_cell: 0.4}}
 data:
   init_args:
     sources:
-      - {name: deepcrack, weight: 0.30, scale: [0.3, 3.4]}
-      - {name: crack500, weight: 0.29, scale: [0.25, 1.4]}
-      - {name: noncrack, weight: 0.13, scale: [0.6, 4.0]}
-      - {name: cracksc, weight: 0.14, scale: [0.6, 2.0]}
-      - {name: shadow-crack, weight: 0.09, scale: [0.5, 2.0]}
-      - {name: rdd2022, weight: 0.05, scale: [0.7, 2.0]}
-    augmentation: {dapples: 0.06, dim: 0.1, paint: 0.1}
-    crop_size: 256
-    steps_per_epoch: 3000
+      - {name: deepcrack, weight: 0.28, scale: [0.3, 3.4]}
+      - {name: crack500, weight: 0.26, scale: [0.25, 1.4]}
+      - {name: noncrack, weight: 0.20, scale: [0.5, 3.0]}
+      - {name: cracksc, weight: 0.12, scale: [0.6, 2.0]}
+      - {name: shadow-crack, weight: 0.08, scale: [0.5, 2.0]}
+      - {name: rdd2022, weight: 0.06, scale: [0.7, 2.0]}
+    steps_per_epoch: 6000
 trainer:
-  max_steps: 9000
+  max_steps: 6000

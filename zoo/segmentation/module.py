@@ -15,8 +15,8 @@ from zoo.errors import DataError, UsageError
 from zoo.evaluation import scoring
 from zoo.inference.predictor import Predictor
 from zoo.layers import Decoded
-from zoo.loading import from_pretrained
 from zoo.module import ZooModule
+from zoo.pretrained import open_model
 from zoo.segmentation.losses import CrackLoss, SegmentationLoss
 from zoo.segmentation.metrics import CrackScores
 
@@ -36,7 +36,8 @@ class SegmentationModule(ZooModule):
     Args:
         loss: Defaults to `CrackLoss()`.
         overview: As in `ModelConfig`. It suits a model that trains on shrunk photos too.
-        teacher: A trained segmenter with the same classes. Its answers make up half of each training target.
+        teacher: A trained segmenter with the same classes. Its answers make up half of each training target,
+            and the terms of its training data carry over.
     """
 
     task = "segmentation"
@@ -71,10 +72,18 @@ class SegmentationModule(ZooModule):
                 "Give it a new head with model.with_classes(...)."
             )
 
+    def setup(self, stage: str) -> None:
+        if stage == "fit" and self._teacher:
+            theirs = open_model(self._teacher).config
+            if (theirs.task, theirs.classes) != (self.task, self.config.classes) or theirs.is_classical:
+                raise UsageError(f"The teacher must be a network that segments {list(self.config.classes)}.")
+            self.config = replace(self.config, training_data=(*self.config.training_data, *theirs.training_data))
+        super().setup(stage)
+
     @cached_property
     def _teaching(self) -> nn.Module:
         """Not a submodule, so that it stays out of checkpoints and in eval mode."""
-        teacher = from_pretrained(str(self._teacher))
+        teacher = self.from_stored(open_model(str(self._teacher)))
         return teacher.inference_network().to(self.device, memory_format=torch.channels_last).requires_grad_(False)
 
     def training_step(self, batch: dict[str, Tensor], _: int) -> Tensor:
