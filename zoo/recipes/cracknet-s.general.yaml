@@ -4,6 +4,8 @@ start_from: runs/cracknet-s.third
 seed_everything: 6
 model:
   init_args:
+    options: {vouch_level: 0.98, vouch_reach: 7}
+    overview: 0.95
     learning_rate: 9.0e-4
     frozen_norms: 1
     loss: {class_path: zoo.segmentation.CrackLoss, init_args: {strongest_cell: 0.4}}
