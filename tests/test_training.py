@@ -109,7 +109,7 @@ def test_every_shipped_recipe_runs(recipe, data_root, crackzoo, monkeypatch, req
     brief += ['--model.options={"width": 4}'] * ("deepcrack" in recipe.split(".")[0] or "segnet" in recipe)
     if start and start[1].startswith("runs/"):  # in place of its own first run
         brief.append(f"--start_from={'cracknet-l.deepcrack' if masks else recipe}")
-    brief += ["--model.teacher=cracknet-s.general"] * (recipe == "cracknet-n.general")
+    brief += ["--model.teacher=cracknet-s.general"] * (recipe == "cracknet-n.second")
     done = crackzoo("train", recipe, "-o", "out", "--data-root", data_root, "--model.pretrained_backbone=false", *brief)
     assert done.status == 0, done.err
     assert (" crops in " in open_model("out").config.training.get("after", "")) == bool(start)

@@ -1,16 +1,14 @@
-# The small model, with half its stem, trained on as the default model is, and taught by a larger one.
+# The small model: a last run like the default model's, taught by it.
 extends: cracknet-s.general
-start_from: runs/cracknet-n.first
-seed_everything: 5
+start_from: runs/cracknet-n.second
+seed_everything: 7
 model:
   init_args:
     architecture: cracknet-n
-    teacher: runs/cracknet-s.third
-    frozen_norms: 0.4
-    overview: 0.95
-    learning_rate: 2.2e-3
+    teacher: cracknet-s.general
+    learning_rate: 1.2e-3
     backbone_share: 0.4
 data:
-  init_args: {steps_per_epoch: 5000}
+  init_args: {steps_per_epoch: 9000}
 trainer:
-  max_steps: 10000
+  max_steps: 9000
