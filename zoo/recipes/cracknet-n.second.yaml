@@ -1,5 +1,5 @@
 # cracknet-n.first with half its stem, taught by a larger one.
-extends: cracknet-s.third
+extends: cracknet-s.general
 start_from: runs/cracknet-n.first
 seed_everything: 5
 model:
