@@ -5,6 +5,7 @@ seed_everything: 7
 model:
   init_args:
     architecture: cracknet-n
+    options: {vouch_level: 0.99, vouch_reach: 7}
     teacher: cracknet-s.general
     learning_rate: 1.2e-3
     backbone_share: 0.4
