@@ -20,7 +20,7 @@ from zoo.evaluation.cost import HEIGHT, WIDTH, race, reference_pass
 from zoo.parallel import available_cores
 from zoo.pretrained import DEFAULT_MODEL
 
-OTHER_SIZES = ("cracknet-n.general", "cracknet-l.deepcrack")
+OTHER_SIZES = ("cracknet-n.general", "cracknet-l.deepcrack", "cracknet-l.crack500")
 
 
 def main() -> None:
