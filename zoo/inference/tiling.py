@@ -27,7 +27,7 @@ def spans(length: int, tile: int, overlap: int, stride: int) -> Iterator[slice]:
 
 def as_batch(photo: NDArray[np.uint8]) -> NDArray[np.float32]:
     """An H×W×C photo as 1×C×H×W in 0..1."""
-    batch = photo.transpose(2, 0, 1)[None].astype(np.float32, order="C")
+    batch = np.stack(cv2.split(photo), dtype=np.float32)[None]
     batch /= 255
     return batch
 

@@ -3,7 +3,7 @@
 extends: cracknet-l.deepcrack-first
 model:
   init_args:
-    options: {views: 4, vouch_level: 0}
+    options: {vouch_level: 0}
     backbone_share: 0.24
     frozen_norms: 0.2
 data:

@@ -3,7 +3,12 @@ extends: cracknet-l.deepcrack-first
 start_from: runs/cracknet-l.deepcrack-first
 seed_everything: 2
 model:
-  init_args: {pretrained_backbone: false, learning_rate: 1.2e-3, backbone_share: 0.25, frozen_norms: 0.7}
+  init_args:
+    options: {views: 2}
+    pretrained_backbone: false
+    learning_rate: 1.2e-3
+    backbone_share: 0.25
+    frozen_norms: 0.7
 data:
   init_args:
     sources:
