@@ -55,7 +55,7 @@ def apart[T](work: Callable[..., T], *arguments: object) -> T:
 
 
 def network_seconds(height: int, width: int) -> float:
-    """The default network's own time on a photo's tiles, on every core."""
+    """The default network's own time on a photo's tiles, on every core. Its overview is not counted."""
     import numpy as np
 
     from zoo.inference.tiling import segmenter_input, spans

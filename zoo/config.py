@@ -163,4 +163,5 @@ class ModelConfig:
         sets = tuple(TrainingData(**each) for each in values["training_data"])
         scores = tuple(Score(**each) for each in values["scores"])
         parsed: dict[str, Any] = {"classes": tuple(values["classes"]), "training_data": sets, "scores": scores}
-        return cls(**values | parsed | {"scales": tuple(values.get("scales", cls.scales))})
+        parsed["scales"] = tuple(values.get("scales", cls.scales))
+        return cls(**values | parsed)

@@ -84,7 +84,7 @@ class SegmentationModule(ZooModule):
     def _teaching(self) -> nn.Module:
         """Not a submodule, so that it stays out of checkpoints and in eval mode."""
         teacher = self.from_stored(open_model(str(self._teacher)))
-        return teacher.inference_network().to(self.device, memory_format=torch.channels_last).requires_grad_(False)
+        return teacher.inference_network().to(self.device).to(memory_format=torch.channels_last).requires_grad_(False)
 
     def training_step(self, batch: dict[str, Tensor], _: int) -> Tensor:
         images, target = self.as_input(batch["image"]), batch["target"].float()
