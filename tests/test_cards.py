@@ -70,7 +70,8 @@ def test_a_released_card_is_valid_and_its_usage_runs(name, cracked):
     assert (card.data.pipeline_tag, card.data.license_name) == ("image-segmentation", "non-commercial")
     listed = {(result.dataset_type, result.metric_type): result.metric_value for result in card.data.eval_results}
     assert listed["deepcrack", "f1"] == round(config.scores[0].metrics["f1"], 4)
-    assert all(text in card.text for text in ("Non-commercial use only", "Liu et al. 2019", "| compute |"))
+    authors = "Yang et al. 2019" if name.endswith(".crack500") else "Liu et al. 2019"
+    assert all(text in card.text for text in ("Non-commercial use only", authors, "| compute |"))
     assert config.training["recipe"] == name
     assert ("cfd" in [data.name for data in config.training_data]) == name.endswith(".cfd")
     Image.fromarray(cracked[0]).save("photo.jpg")
