@@ -1,6 +1,7 @@
 import csv
 import shutil
 from collections import Counter, defaultdict
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
@@ -16,8 +17,9 @@ from zoo.data.catalog import SPLIT_LISTS, named_set
 from zoo.data.crops import cut
 from zoo.data.samples import Sample
 from zoo.data.synthetic import cracked_concrete
+from zoo.data.weathering import MARKS
 from zoo.segmentation import Augmentation, CrackDataModule, Source
-from zoo.segmentation.augmentation import fade_cracks, fill_cracks, silt_cracks, underexposed
+from zoo.segmentation.augmentation import fade_cracks, fill_cracks, harshened, silt_cracks, underexposed
 from zoo.segmentation.datasets import Crops
 
 SIZES = {
@@ -116,7 +118,7 @@ def test_a_mixture_follows_its_weights(tmp_path):
 
 def test_crops_are_new_each_epoch_and_the_same_in_any_worker(data_root):
     def epochs(workers):
-        everything = Augmentation(*[0.5] * 12)
+        everything = Augmentation(*[0.5] * len(fields(Augmentation)))
         data = CrackDataModule(
             ["cfd", "noncrack"],
             data_root,
@@ -193,3 +195,31 @@ def test_a_silted_crack_is_paler_and_the_surface_stays_as_it_was(seed):
     far = distance_transform_edt(~mask) > 16
     assert scene[mask].mean() > 1.25 * photo[mask].mean()
     assert np.abs(scene - photo)[far].max() < 1
+
+
+@pytest.mark.parametrize("draw", MARKS)
+def test_weathering_marks_a_part_of_a_surface_of_any_shape(draw):
+    shares = []
+    for seed in range(20):
+        draw(np.random.default_rng(seed), scene := np.full((128, 64 + 9 * seed, 3), 150, np.float32))
+        assert 0 <= scene.min() <= scene.max() < 300
+        shares.append((np.abs(scene - np.median(scene, axis=(0, 1))).max(axis=2) > 25).mean())
+    assert 0.002 < np.median(shares) < 0.3
+
+
+def test_weathering_is_never_labelled_as_a_crack():
+    photo, mask = cracked_concrete(0, 96, 96)
+    for labels in (mask[None], np.zeros_like(mask[None])):
+        weathered = replace(PLAIN, weathering=1, harsh=1)
+        crops = [weathered(np.random.default_rng(seed), photo, labels.astype(np.float32)) for seed in range(60)]
+        assert all((target == labels).all() for _, target in crops)
+        changed = np.mean([(crop != photo).any() for crop, _ in crops])
+        assert changed == pytest.approx(0.25 if labels.any() else 1, abs=0.12)
+
+
+@given(st.integers(0, 2**32))
+def test_harsh_light_raises_the_contrast_and_keeps_the_tone(seed):
+    photo = np.random.default_rng(0).normal(120, 8, (64, 64, 3)).astype(np.uint8)
+    harsh = harshened(np.random.default_rng(seed), photo)
+    assert harsh.mean() == pytest.approx(photo.mean(), abs=1)
+    assert 0.99 < harsh.std() / photo.std() < 3.01

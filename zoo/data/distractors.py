@@ -9,7 +9,7 @@ from zoo.data.synthetic import smooth_noise
 type Plane = NDArray[np.float32]
 
 
-def _axes(rng: np.random.Generator, shape: tuple[int, ...]) -> tuple[Plane, Plane]:
+def random_axes(rng: np.random.Generator, shape: tuple[int, ...]) -> tuple[Plane, Plane]:
     """Coordinates across and along a random direction, which is often near the frame's own, as walls are shot."""
     angle = rng.uniform(0, np.pi) if rng.random() < 0.5 else rng.integers(2) * np.pi / 2 + rng.normal(0, 0.03)
     y = np.arange(shape[0], dtype=np.float32)[:, None] - rng.uniform(0, shape[0])
@@ -25,7 +25,7 @@ def _stripes(across: Plane, period: float, width: float) -> Plane:
 
 def joints(rng: np.random.Generator, photo: Plane) -> None:
     """Straight seams: one, a row of formwork lines, a grid of slabs or a brick bond."""
-    across, along = _axes(rng, photo.shape)
+    across, along = random_axes(rng, photo.shape)
     across += rng.uniform(0, 0.45) * smooth_noise(rng, photo.shape, rng.uniform(3, 12))  # chipped edges
     period = rng.uniform(14, 120) if rng.random() < 0.65 else 4.0 * max(photo.shape)
     width = float(np.exp(rng.uniform(-0.3, np.log(min(period / 6, 9)))))
@@ -44,7 +44,7 @@ def joints(rng: np.random.Generator, photo: Plane) -> None:
 
 def paint(rng: np.random.Generator, photo: Plane) -> None:
     """One or two worn lane markings. The surface, and any crack in it, shows through."""
-    across, _ = _axes(rng, photo.shape)
+    across, _ = random_axes(rng, photo.shape)
     across += rng.uniform(0, 1) * smooth_noise(rng, photo.shape, 4)
     width = rng.uniform(6, 50)
     offset = width / 2 + rng.uniform(1, 10) if rng.random() < 0.4 else 0.0
@@ -61,7 +61,7 @@ def shadow(rng: np.random.Generator, photo: Plane, size: float = 1.0) -> None:
         field = smooth_noise(rng, photo.shape, size * rng.uniform(25, 120)) - rng.uniform(0, 0.8)
         field = 20 * (field + rng.uniform(0, 0.3) * smooth_noise(rng, photo.shape, size * rng.uniform(3, 14)))
     else:
-        across, _ = _axes(rng, photo.shape)
+        across, _ = random_axes(rng, photo.shape)
         field = float(np.exp(rng.uniform(1, 5))) - np.abs(across)
     cover = np.clip(field / rng.uniform(1, 8) + 0.5, 0, 1)
     loss = rng.uniform(0.15, 0.6) * np.array([1, rng.uniform(0.9, 1), rng.uniform(0.75, 1)], np.float32)

@@ -10,6 +10,11 @@ SUBPIXEL_BITS = 4  # OpenCV draws at fractional positions given as fixed-point i
 OVERSAMPLING = 3
 
 
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    """A number that is as likely to fall in one octave of the range as in another."""
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
 def smooth_noise(rng: np.random.Generator, shape: tuple[int, ...], cell: float) -> NDArray[np.float32]:
     """H×W noise of about unit variance whose blobs are `cell` pixels across."""
     height, width = shape[:2]
@@ -22,7 +27,7 @@ def _wander(rng: np.random.Generator, count: int, period: float) -> NDArray[np.f
     return np.interp(np.arange(count) / period, np.arange(len(knots)), knots)
 
 
-def _path(rng: np.random.Generator, heading: float, length: float, jag: float) -> NDArray[np.float64]:
+def wandering_path(rng: np.random.Generator, heading: float, length: float, jag: float) -> NDArray[np.float64]:
     """An N×2 line from the origin, in steps of 2 px, that is rough at three scales as a fracture is."""
     count = max(int(length / 2), 2)
     angles = heading + 0.35 * _wander(rng, count, 30) + jag * (_wander(rng, count, 6) + _wander(rng, count, 1.5))
@@ -33,12 +38,12 @@ def crack_coverage(rng: np.random.Generator, shape: tuple[int, ...], width: floa
     """The share of each of H×W pixels that a branching crack, about `width` pixels wide, covers."""
     size = np.array(shape[1::-1])
     heading, jag = rng.uniform(0, 2 * np.pi), rng.uniform(0.25, 0.55)
-    trunk = _path(rng, heading, size.max() * rng.uniform(0.7, 1.8), jag)
+    trunk = wandering_path(rng, heading, size.max() * rng.uniform(0.7, 1.8), jag)
     trunk += size * rng.uniform(0.25, 0.75, 2) - trunk[len(trunk) // 2]
     lines = [(trunk, width)]
     for _ in range(rng.choice([0, 0, 1, 2, 4])):
         turn = rng.choice([-1, 1]) * rng.uniform(0.5, 1.5)
-        branch = _path(rng, heading + turn, size.max() * rng.uniform(0.15, 0.7), jag)
+        branch = wandering_path(rng, heading + turn, size.max() * rng.uniform(0.15, 0.7), jag)
         lines.append((trunk[rng.integers(len(trunk))] + branch, width * rng.uniform(0.5, 0.9)))
     canvas = np.zeros(size[::-1] * OVERSAMPLING, np.uint8)
     for line, typical in lines:

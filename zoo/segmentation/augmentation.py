@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zoo.data import distractors
-from zoo.data.synthetic import add_crack, smooth_noise
+from zoo.data.synthetic import add_crack, log_uniform, smooth_noise
+from zoo.data.weathering import weather
 
 
 def fade_cracks(photo: NDArray[np.float32], target: NDArray[np.float32], amount: float) -> None:
@@ -46,9 +47,16 @@ def silt_cracks(rng: np.random.Generator, photo: NDArray[np.float32], target: ND
 
 def underexposed(rng: np.random.Generator, photo: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """An H×W×3 photo at 15% to 70% of its brightness, with noise that is larger the darker it is."""
-    gain = float(np.exp(rng.uniform(np.log(0.15), np.log(0.7))))
+    gain = log_uniform(rng, 0.15, 0.7)
     noise = rng.standard_normal(photo.shape, np.float32) * rng.uniform(0, 3.5 * (1 - gain))
     return np.asarray((photo * np.float32(gain) + noise).round().clip(0, 255), np.uint8)
+
+
+def harshened(rng: np.random.Generator, photo: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """An H×W×3 photo with more contrast, most of all where it has little, as raking light or an editor gives it."""
+    mean, spread = cv2.meanStdDev(photo[..., 1])
+    gain = log_uniform(rng, 1, float(np.clip(45 / (spread.item() + 1), 1.2, 3)))
+    return np.asarray(cv2.addWeighted(photo, gain, photo, 0, (1 - gain) * mean.item()), np.uint8)
 
 
 @dataclass
@@ -69,6 +77,9 @@ class Augmentation:
         dim: Up to three stops too little light, with the sensor's noise.
         silt: Cracks filled to the brim, so that they are paler than the surface.
         dapples: Shadows at a quarter of their size, as a model's overview sees them.
+        weathering: Worn joints, streaks, pits, blotches, cables and spray paint on a crop that has no crack. One that
+            has gets them a quarter as often.
+        harsh: Up to three times the contrast on a crop that has no crack, before one is drawn on it.
     """
 
     drawn_cracks: float = 0.0
@@ -84,6 +95,8 @@ class Augmentation:
     dim: float = 0.0
     silt: float = 0.0
     dapples: float = 0.0
+    weathering: float = 0.0
+    harsh: float = 0.0
 
     @cached_property
     def _camera(self) -> albumentations.Compose:
@@ -113,7 +126,10 @@ class Augmentation:
     ) -> tuple[NDArray[np.uint8], NDArray[np.float32]]:
         """Change an H×W×3 crop and its C×H×W target in 0..1, whose first class is cracks, in place."""
         cracked = target[0].max() > 0.5
-        if target.max() <= 0.5 and rng.random() < self.drawn_cracks:
+        intact = target.max() <= 0.5
+        if intact and self.harsh and rng.random() < self.harsh:
+            photo = harshened(rng, photo)
+        if intact and rng.random() < self.drawn_cracks:
             # A crack must stand out from the surface's own grain, or its label would be noise.
             grey = photo[..., 1].astype(np.float32)
             grain = float(np.abs(grey - cv2.blur(grey, (7, 7))).mean() / (grey.mean() + 1))
@@ -133,6 +149,8 @@ class Augmentation:
         ):
             if rng.random() < chance:
                 draw(rng, scene)
+        if self.weathering and rng.random() < self.weathering / (1 if intact else 4):
+            weather(rng, scene)
         if self.dapples and rng.random() < self.dapples:
             distractors.shadow(rng, scene, 1 / 4)
         if rng.random() < self.captions:

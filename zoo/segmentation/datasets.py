@@ -13,6 +13,7 @@ from torch.utils.data import Dataset
 
 from zoo.data.crops import cut, darkest_lines, pack, unpack
 from zoo.data.samples import Sample
+from zoo.data.synthetic import log_uniform
 from zoo.segmentation.augmentation import Augmentation
 
 CACHE_BYTES = 2 * 2**30  # decoded photos kept by each loading process
@@ -109,7 +110,7 @@ class Crops(Dataset[Item]):
         """An S×S×3 crop and its C×S×S labels in 0..255."""
         scale, angle = min(1.0, source.scale[1]), 0.0
         if rng.random() > UNWARPED:
-            scale, angle = float(np.exp(rng.uniform(*np.log(source.scale)))), rng.uniform(-45, 45)
+            scale, angle = log_uniform(rng, *source.scale), rng.uniform(-45, 45)
         if decoded.spots and rng.random() < NEAR_CRACK:
             spots = decoded.spots[rng.integers(len(decoded.spots))]  # a rare class gets as many crops as a common one
             row, column = spots[rng.integers(len(spots))] + rng.uniform(-0.4, 0.4, 2) * self.side / scale
