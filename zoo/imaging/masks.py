@@ -44,7 +44,8 @@ def read_mask(path: Path, light: bool = False) -> NDArray[np.bool_]:
 
 def encode_mask(mask: NDArray[np.bool_]) -> bytes:
     """An H×W mask as an 8-bit PNG of 0 and 255."""
-    return cv2.imencode(".png", mask.view(np.uint8) * np.uint8(255))[1].tobytes()
+    unfiltered = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE]  # for two tones, both quicker and smaller
+    return cv2.imencode(".png", mask.view(np.uint8) * np.uint8(255), unfiltered)[1].tobytes()
 
 
 def read_own_mask(path: Path) -> NDArray[np.bool_]:

@@ -33,11 +33,12 @@ def thin(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
     fresh, older, phase = edge, edge[:0], 0
     while len(fresh) or len(older):
         pixels = np.concatenate([fresh, older])
-        pixels = pixels[flat[pixels]]
-        codes = np.packbits(flat[pixels[:, None] + offsets], axis=1, bitorder="little")[:, 0]
-        removed = pixels[_TABLES[phase][codes]]
-        flat[removed] = False
-        touched = (removed[:, None] + offsets).ravel()
-        touched = np.sort(touched[flat[touched]])
-        fresh, older, phase = touched[np.diff(touched, prepend=-1) > 0], fresh, 1 - phase
+        pixels = pixels[flat.take(pixels)]
+        around = pixels[:, None] + offsets
+        removed = _TABLES[phase].take(np.packbits(flat.take(around), bitorder="little"))  # a byte for each pixel
+        flat[pixels[removed]] = False
+        touched = around.compress(removed, axis=0).ravel()
+        touched = np.sort(touched[flat.take(touched)])
+        touched = np.concatenate([touched[:1], touched[1:][touched[1:] != touched[:-1]]])  # quicker than np.unique
+        fresh, older, phase = touched, fresh, 1 - phase
     return flat.reshape(mask.shape)
