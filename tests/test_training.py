@@ -98,7 +98,8 @@ def test_every_shipped_recipe_runs(recipe, data_root, crackzoo, monkeypatch, req
     monkeypatch.setattr("zoo.module.export_onnx", lambda *_: b"")  # slow, and tested with each architecture
     monkeypatch.setattr("zoo.training.summary.score_run", lambda *_: [])
     monkeypatch.setattr("zoo.segmentation.datamodule.named_set", lambda n: named_set(n.replace("rdd2022", "noncrack")))
-    start = re.search(r"start_from: (?!null)(\S+)", (RECIPES / f"{recipe}.yaml").read_text())
+    text = (RECIPES / f"{recipe}.yaml").read_text()
+    start = re.search(r"start_from: (?!null)(\S+)", text)
     brief = [
         "--steps=1",
         "--batch-size=2",
@@ -109,7 +110,7 @@ def test_every_shipped_recipe_runs(recipe, data_root, crackzoo, monkeypatch, req
     brief += ['--model.options={"width": 4}'] * ("deepcrack" in recipe.split(".")[0] or "segnet" in recipe)
     if start and start[1].startswith("runs/"):  # in place of its own first run
         brief.append(f"--start_from={'cracknet-l.deepcrack' if masks else recipe}")
-    brief += ["--model.teacher=cracknet-s.general"] * (recipe == "cracknet-n.second")
+    brief += ["--model.teacher=cracknet-s.general"] * ("teacher: runs/" in text)
     done = crackzoo("train", recipe, "-o", "out", "--data-root", data_root, "--model.pretrained_backbone=false", *brief)
     assert done.status == 0, done.err
     assert (" crops in " in open_model("out").config.training.get("after", "")) == bool(start)

@@ -16,7 +16,7 @@ from zoo.evaluation import scoring
 from zoo.inference.predictor import Predictor
 from zoo.layers import Decoded
 from zoo.module import ZooModule
-from zoo.pretrained import open_model
+from zoo.pretrained import StoredModel, open_model
 from zoo.segmentation.losses import CrackLoss, SegmentationLoss
 from zoo.segmentation.metrics import CrackScores
 
@@ -54,7 +54,7 @@ class SegmentationModule(ZooModule):
     ):
         super().__init__(architecture, classes, **settings)
         self.config = replace(self.config, overview=overview)
-        self.loss, self._teacher = loss or CrackLoss(), teacher
+        self.loss, self._teacher_source = loss or CrackLoss(), teacher
         self._scores: dict[tuple[int, int], CrackScores] = defaultdict(CrackScores)
 
     def inference_network(self) -> nn.Module:
@@ -73,23 +73,27 @@ class SegmentationModule(ZooModule):
             )
 
     def setup(self, stage: str) -> None:
-        if stage == "fit" and self._teacher:
-            theirs = open_model(self._teacher).config
+        if stage == "fit" and self._teacher_source:
+            theirs = self._teacher.config
             if (theirs.task, theirs.classes) != (self.task, self.config.classes) or theirs.is_classical:
                 raise UsageError(f"The teacher must be a network that segments {list(self.config.classes)}.")
             self.config = replace(self.config, training_data=(*self.config.training_data, *theirs.training_data))
         super().setup(stage)
 
     @cached_property
+    def _teacher(self) -> StoredModel:
+        return open_model(str(self._teacher_source))
+
+    @cached_property
     def _teaching(self) -> nn.Module:
         """Not a submodule, so that it stays out of checkpoints and in eval mode."""
-        teacher = self.from_stored(open_model(str(self._teacher)))
-        return teacher.inference_network().to(self.device).to(memory_format=torch.channels_last).requires_grad_(False)
+        teacher = self.from_stored(self._teacher).inference_network()
+        return teacher.to(self.device).to(memory_format=torch.channels_last).requires_grad_(False)
 
     def training_step(self, batch: dict[str, Tensor], _: int) -> Tensor:
         images, target = self.as_input(batch["image"]), batch["target"].float()
         self._check_classes(target.shape[1])
-        if self._teacher:
+        if self._teacher_source:
             target = (target + self._teaching(images)) / 2
         try:
             output = self(images)
