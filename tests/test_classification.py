@@ -23,6 +23,7 @@ from roads import HEIGHT
 from zoo.classification import ClassAugmentation, LabelOptions, ThermalDataModule
 from zoo.classification.augmentation import add_noise, uneven_light
 from zoo.classification.datasets import Pictures
+from zoo.cli.compare import _model_names
 from zoo.config import ModelConfig
 from zoo.data import rdd2022
 from zoo.data.labels.reading import read_labelled
@@ -222,6 +223,11 @@ def test_another_tools_labels_are_scored(crackzoo):
     assert (scored["metrics"]["accuracy"], scored["metrics"]["recall/a"]) == (7 / 8, 3 / 4)
     Path("theirs.csv").write_text("image,label\n0.png,a")
     assert "gives it none" in crackzoo("evaluate", "--predictions", "theirs.csv", "--data", "set").err
+
+
+def test_compare_takes_any_range_of_efficientnets():
+    assert _model_names("b3-b2") == _model_names("b2-b3") == _model_names("efficientnet-b2, efficientnet-b3")
+    assert len(_model_names("b0-b7")) == 8
 
 
 def test_compare_finds_the_input_that_holds_the_answer_and_reuses_its_folds(crackzoo, monkeypatch):

@@ -158,3 +158,10 @@ def test_a_bad_recipe_is_explained(old, new, cause, data_root, crackzoo):
     assert done.status == 2
     assert cause in done.err
     assert not Path("out/config.json").exists()
+
+
+@pytest.mark.parametrize(("option", "cause"), [("--stpes=5", "--stpes"), ("--data.crop_size=wide", "wide")])
+def test_a_wrong_option_is_not_blamed_on_a_shipped_recipe(option, cause, data_root, crackzoo):
+    done = crackzoo("train", "--data", "cracksc", "-o", "out", "--data-root", data_root, option)
+    assert (done.status, "An option is wrong" in done.err, cause in done.err) == (2, True, True)
+    assert ".yaml" not in done.err

@@ -1,6 +1,7 @@
 """`crackzoo compare`."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,13 @@ import typer
 from zoo.cli import options
 from zoo.config import INPUTS
 from zoo.errors import UsageError
+
+
+def _model_names(models: str | None) -> list[str]:
+    if not (ends := re.fullmatch(r"b([0-7])-b([0-7])", models or "")):
+        return options.listed(models)
+    first, last = sorted(map(int, ends.groups()))
+    return [f"efficientnet-b{size}" for size in range(first, last + 1)]
 
 
 def compare(
@@ -21,7 +29,7 @@ def compare(
     ] = None,
     inputs: Annotated[str, typer.Option(help=f'Some of {",".join(INPUTS)}; or "all".')] = "rgb",
     models: Annotated[
-        str | None, typer.Option(help='Trained models or architectures, with commas; or "b0-b7".')
+        str | None, typer.Option(help='Trained models or architectures, with commas; or EfficientNets, as "b0-b7".')
     ] = None,
     pretrained_backbone: options.PretrainedBackbone = False,
     folds: Annotated[int, typer.Option(min=1, max=20, help="From 3, or 1 for a single 60:20:20 split.")] = 5,
@@ -46,7 +54,7 @@ def compare(
     options.import_all(imports)
     if data_root:
         os.environ[ROOT_VARIABLE] = str(data_root)
-    names = [f"efficientnet-b{size}" for size in range(8)] if models == "b0-b7" else options.listed(models)
+    names = _model_names(models)
     # Checking the files for the input that needs the most of them finds any fault before training starts.
     labels = LabelOptions(
         classes=options.listed(classes), input=kinds[0] if len(kinds) == 1 else "fused", blocks=blocks

@@ -94,7 +94,13 @@ class Recipe(LightningCLI):
         except UsageError:
             raise
         except (ArgumentError, ValueError) as error:
-            raise UsageError(f"{path} is not a valid recipe: {error}") from error
+            if path.is_relative_to(RECIPES):  # ours are valid, so the fault is in what was typed
+                raise UsageError(
+                    f"An option is wrong: {error}. See --help; a recipe's value is set as in --data.crop_size=256."
+                ) from error
+            raise UsageError(
+                f"{path} is not a valid recipe{' with those options' * bool(overrides)}: {error}"
+            ) from error
         if self.trainer.max_steps < 1 and (self.trainer.max_epochs or 0) < 1:
             raise UsageError(f"{path} has no length. Set trainer.max_steps.")
 
