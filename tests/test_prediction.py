@@ -18,6 +18,7 @@ import zoo
 from zoo.config import ModelConfig
 from zoo.data import distractors
 from zoo.data.synthetic import concrete, cracked_concrete
+from zoo.data.weathering import MARKS
 from zoo.evaluation import scoring
 from zoo.inference.predictor import Predictor
 from zoo.inference.tiling import predict_tiled, spans
@@ -75,7 +76,9 @@ def test_torch_and_onnx_agree_on_a_crack_that_both_find(name):
     assert scores["f1_2px"] > 0.9 or name == "cracknet-s.cfd"  # fitted to asphalt alone, it is fooled by concrete
 
 
-@pytest.mark.parametrize("draw", [distractors.joints, distractors.paint, distractors.shadow, distractors.caption])
+@pytest.mark.parametrize(
+    "draw", [distractors.joints, distractors.paint, distractors.shadow, distractors.caption, *MARKS]
+)
 def test_the_default_model_ignores_look_alikes(predictor, draw):
     alarms = 0
     for seed in range(10):

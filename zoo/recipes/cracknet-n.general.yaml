@@ -1,15 +1,10 @@
-# The small model: a last run like the default model's, taught by it.
-extends: cracknet-s.general
-start_from: runs/cracknet-n.second
-seed_everything: 7
+# The small model: a last run, taught by the default model.
+extends: cracknet-n.fourth
+start_from: runs/cracknet-n.fourth
+seed_everything: 10
 model:
-  init_args:
-    architecture: cracknet-n
-    options: {vouch_level: 0.99, vouch_reach: 7}
-    teacher: cracknet-s.general
-    learning_rate: 1.2e-3
-    backbone_share: 0.4
+  init_args: {teacher: cracknet-s.general, learning_rate: 9.0e-4}
 data:
-  init_args: {steps_per_epoch: 9000}
+  init_args: {steps_per_epoch: 5000}
 trainer:
-  max_steps: 9000
+  max_steps: 5000

@@ -1,5 +1,5 @@
 # cracknet-n.first with half its stem, taught by a larger one.
-extends: cracknet-s.general
+extends: cracknet-s.fourth
 start_from: runs/cracknet-n.first
 seed_everything: 5
 model:
@@ -7,7 +7,6 @@ model:
     architecture: cracknet-n
     teacher: runs/cracknet-s.third
     frozen_norms: 0.4
-    overview: 0.95
     learning_rate: 2.2e-3
     backbone_share: 0.4
 data:
