@@ -78,7 +78,7 @@ def strands(rng: np.random.Generator, photo: Plane) -> None:
     sprayed = rng.random() < 0.4
     cover = cv2.GaussianBlur(canvas / np.float32(255), (0, 0), 0.5 + sprayed * width * rng.uniform(0.1, 0.5))
     if sprayed:
-        cover *= np.clip(0.8 + 0.2 * smooth_noise(rng, photo.shape, 2), 0, 1)
+        cover = cover * np.clip(0.8 + 0.2 * smooth_noise(rng, photo.shape, 2), 0, 1)
     else:
         shade = cv2.GaussianBlur(np.roll(cover, rng.integers(-5, 6, 2).tolist(), (0, 1)), (0, 0), 1.5)
         photo *= 1 - rng.uniform(0.1, 0.6) * shade[..., None]
