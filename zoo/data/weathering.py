@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from zoo.data.distractors import Plane, random_axes
-from zoo.data.synthetic import log_uniform, smooth_noise, wandering_path
+from zoo.data.synthetic import SUBPIXEL_BITS, log_uniform, smooth_noise, wandering_path
 
 
-def _blotches(rng: np.random.Generator, shape: tuple[int, ...], cell: float) -> Plane:
+def _ragged_noise(rng: np.random.Generator, shape: tuple[int, ...], cell: float) -> Plane:
     """Noise of about unit variance whose outlines are ragged at every scale below `cell`."""
     weights = rng.uniform(0.4, 0.7) ** np.arange(4)
     octaves = [smooth_noise(rng, shape, max(cell / 2.5**octave, 1.5)) for octave in range(len(weights))]
@@ -28,7 +28,7 @@ def worn_joint(rng: np.random.Generator, photo: Plane) -> None:
     """A straight seam whose edges have broken away and gathered dirt. The slabs on its sides may differ in tone."""
     across, _ = random_axes(rng, photo.shape)
     width = log_uniform(rng, 0.5, 4)
-    chips = np.maximum(_blotches(rng, photo.shape, rng.uniform(6, 30)) - rng.uniform(0, 0.8), 0)
+    chips = np.maximum(_ragged_noise(rng, photo.shape, rng.uniform(6, 30)) - rng.uniform(0, 0.8), 0)
     seam = np.clip(width / 2 + 0.5 + rng.uniform(1, 4) * chips - np.abs(across), 0, 1)
     seam *= np.clip(rng.uniform(0.7, 1.2) + 0.3 * smooth_noise(rng, photo.shape, rng.uniform(3, 30)), 0, 1)
     dirt = np.exp(-np.abs(across) / rng.uniform(3, 20)) * np.minimum(chips + 0.3, 1)
@@ -42,7 +42,7 @@ def streaks(rng: np.random.Generator, photo: Plane) -> None:
     across, along = random_axes(rng, photo.shape)
     across += rng.uniform(0, 0.8) * smooth_noise(rng, photo.shape, rng.uniform(4, 20))
     width = log_uniform(rng, 1.5, 9)
-    runs = _blotches(rng, (96, 96), 3)
+    runs = _ragged_noise(rng, (96, 96), 3)
     lanes = (across / width, along / (width * rng.uniform(8, 40)))
     field = cv2.remap(runs, *lanes, cv2.INTER_CUBIC, borderMode=cv2.BORDER_WRAP) - rng.uniform(0.2, 1.4)
     if rng.random() < 0.5:
@@ -54,7 +54,7 @@ def streaks(rng: np.random.Generator, photo: Plane) -> None:
 def pits(rng: np.random.Generator, photo: Plane) -> None:
     """Air holes, chips and lichen, in clusters."""
     crowding = rng.uniform(0, 0.6) * smooth_noise(rng, photo.shape, rng.uniform(30, 100))
-    field = _blotches(rng, photo.shape, log_uniform(rng, 3, 28)) + crowding - rng.uniform(1.3, 2.3)
+    field = _ragged_noise(rng, photo.shape, log_uniform(rng, 3, 28)) + crowding - rng.uniform(1.3, 2.3)
     holes = np.clip(field * rng.uniform(2, 8), 0, 1)
     lit_rims = np.maximum(np.roll(holes, rng.integers(-2, 3, 2).tolist(), (0, 1)) - holes, 0)
     photo *= 1 + rng.uniform(0, 0.25) * lit_rims[..., None]
@@ -63,7 +63,7 @@ def pits(rng: np.random.Generator, photo: Plane) -> None:
 
 def blotches(rng: np.random.Generator, photo: Plane) -> None:
     """Patches of mould or damp, or of a coat of paint that has flaked off."""
-    field = _blotches(rng, photo.shape, rng.uniform(20, 120)) - rng.uniform(0, 1.2)
+    field = _ragged_noise(rng, photo.shape, rng.uniform(20, 120)) - rng.uniform(0, 1.2)
     _darken(rng, photo, field * log_uniform(rng, 1, 20), rng.uniform(-0.3, 0.7))
 
 
@@ -74,7 +74,8 @@ def strands(rng: np.random.Generator, photo: Plane) -> None:
     for _ in range(rng.integers(1, 4)):
         line = wandering_path(rng, rng.uniform(0, 2 * np.pi), size.max() * rng.uniform(0.3, 1.6), jag=0)
         line += size * rng.random(2) - line[len(line) // 2]
-        cv2.polylines(canvas, [np.round(line * 16).astype(np.int32)], False, 255, round(width), cv2.LINE_AA, shift=4)
+        points = np.round(line * 2**SUBPIXEL_BITS).astype(np.int32)
+        cv2.polylines(canvas, [points], False, 255, round(width), cv2.LINE_AA, shift=SUBPIXEL_BITS)
     sprayed = rng.random() < 0.4
     cover = cv2.GaussianBlur(canvas / np.float32(255), (0, 0), 0.5 + sprayed * width * rng.uniform(0.1, 0.5))
     if sprayed:
